@@ -1,0 +1,51 @@
+//! Thin adapters from [`SelectOps`](crate::SelectOps) to each engine.
+
+#[cfg(feature = "autodiff")]
+mod autodiff;
+#[cfg(feature = "cube")]
+mod cube;
+#[cfg(feature = "flex")]
+mod flex;
+// Burn may wrap CubeCL devices in `Fusion` whether or not our own `fusion` feature is on.
+#[cfg(feature = "cube")]
+pub(crate) mod fusion;
+
+/// The six top-k methods, for a backend whose float and int tensors are one type.
+/// `$select(tensor, selection, with_values, index_dtype)` gives the outputs asked for.
+#[cfg(any(feature = "flex", feature = "cube"))]
+macro_rules! top_k_methods {
+    ($tensor:ty, $select:expr) => {
+        top_k_methods!(
+            $tensor,
+            $select,
+            float_top_k,
+            float_top_k_values,
+            float_top_k_indices
+        );
+        top_k_methods!(
+            $tensor,
+            $select,
+            int_top_k,
+            int_top_k_values,
+            int_top_k_indices
+        );
+    };
+    ($tensor:ty, $select:expr, $both:ident, $values:ident, $indices:ident) => {
+        fn $both(tensor: $tensor, selection: Selection, dtype: IntDType) -> ($tensor, $tensor) {
+            let (values, indices) = $select(tensor, selection, true, Some(dtype));
+            values.zip(indices).expect("both were asked for")
+        }
+
+        fn $values(tensor: $tensor, selection: Selection) -> $tensor {
+            let (values, _) = $select(tensor, selection, true, None);
+            values.expect("values were asked for")
+        }
+
+        fn $indices(tensor: $tensor, selection: Selection, dtype: IntDType) -> $tensor {
+            let (_, indices) = $select(tensor, selection, false, Some(dtype));
+            indices.expect("indices were asked for")
+        }
+    };
+}
+#[cfg(any(feature = "flex", feature = "cube"))]
+use top_k_methods;

@@ -1,0 +1,179 @@
+//! The order's keys in SIMD lanes. They are signed here, because x86 compares signed lanes.
+
+use fearless_simd::{SimdIntElement, prelude::*};
+
+use crate::spec::KeyMap;
+
+/// The native vector of `T`.
+pub(super) type Vector<T, S> = <T as SimdIntElement>::Native<S>;
+
+/// The most lanes that any vector of [`Lane::Wide`] has.
+pub(super) const MAX_WIDE_LANES: usize = 16;
+
+/// A signed integer that holds a value's bits, a key, or a position.
+pub(crate) trait Lane: SimdIntElement + bytemuck::Pod + Send + Sync {
+    /// The lane that is also wide enough for a position.
+    type Wide: Lane;
+    const MIN: Self;
+    const MAX: Self;
+
+    /// The low bits of `word`.
+    fn truncate(word: i64) -> Self;
+    fn extend(self) -> i64;
+
+    /// These bits at the top of the wider lane, where a [`KeyMap`] expects them.
+    #[inline(always)]
+    fn widen(self) -> Self::Wide {
+        Self::Wide::truncate(self.extend() << (Self::Wide::BITS - Self::BITS))
+    }
+
+    #[inline(always)]
+    fn from_index(index: usize) -> Self {
+        Self::truncate(index as i64)
+    }
+
+    #[inline(always)]
+    fn index(self) -> usize {
+        self.extend() as usize
+    }
+}
+
+macro_rules! lanes {
+    ($($lane:ty => $wide:ty),*) => {$(
+        impl Lane for $lane {
+            type Wide = $wide;
+            const MIN: Self = <$lane>::MIN;
+            const MAX: Self = <$lane>::MAX;
+
+            #[inline(always)]
+            fn truncate(word: i64) -> Self {
+                word as Self
+            }
+
+            #[inline(always)]
+            fn extend(self) -> i64 {
+                self as i64
+            }
+        }
+    )*};
+}
+lanes!(i8 => i32, i16 => i32, i32 => i32, i64 => i64);
+
+/// A tensor's buffer as lanes. An empty buffer need not be aligned.
+#[cfg(feature = "flex")]
+pub(crate) fn as_lanes<T: Lane>(bytes: &[u8]) -> &[T] {
+    if bytes.is_empty() {
+        &[]
+    } else {
+        bytemuck::cast_slice(bytes)
+    }
+}
+
+#[inline(always)]
+pub(super) fn lanes<T: Lane, S: Simd>() -> usize {
+    <Vector<T, S> as SimdBase<S>>::LEN
+}
+
+#[inline(always)]
+pub(super) fn splat<T: Lane, S: Simd>(simd: S, value: T) -> Vector<T, S> {
+    SimdBase::splat(simd, value)
+}
+
+/// The first vector of `slice`.
+#[inline(always)]
+pub(super) fn load<T: Lane, S: Simd>(simd: S, slice: &[T]) -> Vector<T, S> {
+    SimdBase::from_slice(simd, &slice[..lanes::<T, S>()])
+}
+
+/// The first wide vector of `slice`.
+#[inline(always)]
+pub(super) fn load_wide<T: Lane, S: Simd>(simd: S, slice: &[T]) -> Vector<T::Wide, S> {
+    if T::BITS == T::Wide::BITS {
+        return load::<T::Wide, S>(simd, bytemuck::cast_slice(slice));
+    }
+    let slice = &slice[..lanes::<T::Wide, S>()];
+    let mut wide = [T::Wide::default(); MAX_WIDE_LANES];
+    for (wide, narrow) in wide.iter_mut().zip(slice) {
+        *wide = narrow.widen();
+    }
+    load(simd, &wide)
+}
+
+#[inline(always)]
+pub(super) fn store<T: Lane, S: Simd>(vector: Vector<T, S>, slice: &mut [T]) {
+    vector.store_slice(&mut slice[..lanes::<T, S>()]);
+}
+
+/// `0, 1, 2, ...`
+#[inline(always)]
+pub(super) fn lane_numbers<T: Lane, S: Simd>(simd: S) -> Vector<T, S> {
+    SimdBase::from_fn(simd, T::from_index)
+}
+
+/// A [`KeyMap`] for lanes of `K`.
+#[derive(Clone, Copy)]
+pub(super) struct Keys<K> {
+    flip_positive: K,
+    flip_negative: K,
+    bias: K,
+    floor: K,
+    ceiling: K,
+    low_zero: K,
+    high_zero: K,
+}
+
+impl<K: Lane> Keys<K> {
+    #[inline(always)]
+    pub fn new(map: &KeyMap) -> Self {
+        let top = |word: u64| K::truncate((word >> (64 - K::BITS)) as i64);
+        let signed = |word: u64| top(word) ^ K::MIN;
+        Self {
+            flip_positive: signed(map.flip_positive),
+            flip_negative: signed(map.flip_negative),
+            bias: top(map.bias),
+            floor: signed(map.floor),
+            ceiling: signed(map.ceiling),
+            low_zero: signed(map.low_zero),
+            high_zero: signed(map.high_zero),
+        }
+    }
+
+    #[inline(always)]
+    pub fn raw<S: Simd>(self, simd: S, bits: Vector<K, S>) -> Vector<K, S> {
+        let flip = bits.simd_lt(splat(simd, K::default())).select(
+            splat(simd, self.flip_negative),
+            splat(simd, self.flip_positive),
+        );
+        (bits ^ flip) + self.bias
+    }
+
+    #[inline(always)]
+    pub fn canonical<S: Simd>(self, simd: S, raw: Vector<K, S>) -> Vector<K, S> {
+        let key = raw
+            .max(splat(simd, self.floor))
+            .min(splat(simd, self.ceiling));
+        key.simd_eq(splat(simd, self.low_zero))
+            .select(splat(simd, self.high_zero), key)
+    }
+
+    /// The lowest raw key that ties with `raw`.
+    #[inline(always)]
+    pub fn lowest_tie(self, raw: K) -> K {
+        match raw {
+            _ if raw <= self.floor => K::MIN,
+            _ if raw == self.high_zero => self.low_zero,
+            _ => raw.min(self.ceiling),
+        }
+    }
+
+    /// The lowest raw key that beats `raw`, if any does.
+    #[inline(always)]
+    pub fn lowest_better(self, raw: K) -> Option<K> {
+        let highest_tie = match raw {
+            _ if raw >= self.ceiling => return None,
+            _ if raw == self.low_zero => self.high_zero,
+            _ => raw.max(self.floor),
+        };
+        Some(highest_tie + K::from(true))
+    }
+}

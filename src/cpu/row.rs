@@ -1,0 +1,236 @@
+//! Top-k of a contiguous row, in two branch-free passes.
+//!
+//! The first deals the row into a few groups per wanted value and takes each group's maximum. At
+//! least k values reach the k-th best maximum, and usually few more. The second collects those, in
+//! input order. Neighbours land in different groups, so sorted input is the best case. The worst,
+//! with all good values in fewer than k groups, collects a third of the row and is still linear.
+
+use fearless_simd::prelude::*;
+
+use super::bound::kth_best;
+use super::keys::{
+    Keys, Lane, MAX_WIDE_LANES, Vector, lane_numbers, lanes, load, load_wide, splat, store,
+};
+use super::sort::Sorter;
+
+/// With three groups per value, random input leaves about `1.2 * k` candidates.
+const GROUPS_PER_VALUE: usize = 3;
+
+/// Vectors in a block: the unit that the second pass can skip.
+const BLOCK_VECTORS: usize = 16;
+
+/// A row this short is cheaper to sort whole than to filter.
+const SORT_WHOLE_LEN: usize = 32;
+
+/// Working memory for the rows of one task.
+#[derive(Default)]
+pub(super) struct RowSelector<K> {
+    block_maxima: Vec<K>,
+    group_maxima: Vec<K>,
+    /// The candidates, in input order. Both vectors run past `found`, to take whole-vector stores.
+    keys: Vec<K>,
+    positions: Vec<K>,
+    found: usize,
+    sorter: Sorter<K>,
+}
+
+impl<K: Lane> RowSelector<K> {
+    /// Fills `best` with the positions of the best values: in rank order if `sorted`, else in input
+    /// order. The row must hold at least [`MAX_WIDE_LANES`] values.
+    #[inline(always)]
+    pub fn select<T: Lane<Wide = K>, S: Simd>(
+        &mut self,
+        simd: S,
+        row: &[T],
+        keys: Keys<K>,
+        sorted: bool,
+        best: &mut [u32],
+    ) {
+        let k = best.len();
+        let threshold = self.threshold(simd, row, keys, k);
+        self.collect(simd, row, keys, k, threshold);
+
+        let spare = if sorted { k / 2 + SORT_WHOLE_LEN } else { 0 };
+        if self.found > k + spare {
+            simd.vectorize(
+                #[inline(always)]
+                || self.trim(simd, k),
+            );
+        }
+        if sorted {
+            self.sorter
+                .best_first(simd, &self.keys, &self.positions[..self.found], best);
+        } else {
+            for (best, position) in best.iter_mut().zip(&self.positions) {
+                *best = position.index() as u32;
+            }
+        }
+    }
+
+    /// A raw key that at least `k` values reach.
+    #[inline(always)]
+    fn threshold<T: Lane<Wide = K>, S: Simd>(
+        &mut self,
+        simd: S,
+        row: &[T],
+        keys: Keys<K>,
+        k: usize,
+    ) -> K {
+        let lanes = lanes::<K, S>();
+        let whole = row.len() / lanes * lanes;
+        self.block_maxima.clear();
+        if row.len() <= SORT_WHOLE_LEN || whole <= k + k / 8 {
+            return K::MIN;
+        }
+        let groups = match GROUPS_PER_VALUE * k {
+            _ if 2 * k <= lanes => lanes,
+            groups => groups.next_multiple_of(lanes).min(whole),
+        };
+        self.group_maxima.clear();
+        self.group_maxima.resize(groups, K::MIN);
+
+        let block_len = BLOCK_VECTORS * lanes;
+        let blocks = row.len() / block_len;
+        // With more blocks than candidates, it pays to remember which blocks can be skipped.
+        if blocks > k {
+            self.block_maxima.resize(blocks * lanes, K::MIN);
+            let outputs = self.block_maxima.chunks_exact_mut(lanes);
+            for (block, output) in row.chunks_exact(block_len).zip(outputs) {
+                let mut maxima = [splat(simd, K::MIN); 2];
+                for (at, vector) in block.chunks_exact(lanes).enumerate() {
+                    maxima[at % 2] = maxima[at % 2].max(keys.raw(simd, load_wide(simd, vector)));
+                }
+                store::<K, S>(maxima[0].max(maxima[1]), output);
+            }
+            deal::<K, K, S>(
+                simd,
+                &self.block_maxima,
+                &mut self.group_maxima,
+                #[inline(always)]
+                |vector| load(simd, vector),
+            );
+        } else {
+            deal::<T, K, S>(
+                simd,
+                &row[..whole],
+                &mut self.group_maxima,
+                #[inline(always)]
+                |vector| keys.raw(simd, load_wide(simd, vector)),
+            );
+        }
+        kth_best(simd, &self.group_maxima, k, k / 8)
+    }
+
+    /// Collects what beats `threshold`, and ties with it until there are `k` candidates.
+    #[inline(always)]
+    fn collect<T: Lane<Wide = K>, S: Simd>(
+        &mut self,
+        simd: S,
+        row: &[T],
+        keys: Keys<K>,
+        k: usize,
+        threshold: K,
+    ) {
+        let lanes = lanes::<K, S>();
+        let block_len = BLOCK_VECTORS * lanes;
+        let mut least = splat(simd, keys.lowest_tie(threshold));
+        let mut found = 0;
+
+        for (block, values) in row.chunks(block_len).enumerate() {
+            if let Some(maxima) = self.block_maxima.get(block * lanes..(block + 1) * lanes)
+                && !load(simd, maxima).simd_ge(least).any_true()
+            {
+                continue;
+            }
+            let room = found + values.len() + MAX_WIDE_LANES;
+            if self.keys.len() < room {
+                self.keys.resize(room + room / 2, K::MIN);
+                self.positions.resize(room + room / 2, K::MIN);
+            }
+            let (out_keys, out_positions) = (&mut self.keys[..room], &mut self.positions[..room]);
+            let mut positions = lane_numbers::<K, S>(simd) + K::from_index(block * block_len);
+            for vector in values.chunks_exact(lanes) {
+                let raw = keys.raw(simd, load_wide(simd, vector));
+                let kept = raw.simd_ge(least);
+                store::<K, S>(raw.compress(kept), &mut out_keys[found..]);
+                store::<K, S>(positions.compress(kept), &mut out_positions[found..]);
+                found += kept.to_bitmask().count_ones() as usize;
+                positions += K::from_index(lanes);
+            }
+            if values.len() % lanes != 0 {
+                // The row's last vector, less the lanes that were seen above.
+                let seen = K::from_index(lanes - values.len() % lanes);
+                let raw = keys.raw(simd, load_wide(simd, &row[row.len() - lanes..]));
+                let unseen = lane_numbers::<K, S>(simd).simd_ge(splat(simd, seen));
+                let kept = raw.simd_ge(least) & unseen;
+                store::<K, S>(raw.compress(kept), &mut out_keys[found..]);
+                store::<K, S>(
+                    (positions - seen).compress(kept),
+                    &mut out_positions[found..],
+                );
+                found += kept.to_bitmask().count_ones() as usize;
+            }
+            if found >= k {
+                let Some(better) = keys.lowest_better(threshold) else {
+                    break;
+                };
+                least = splat(simd, better);
+            }
+        }
+
+        for vector in self.keys[..found.next_multiple_of(lanes)].chunks_exact_mut(lanes) {
+            store::<K, S>(keys.canonical(simd, load(simd, vector)), vector);
+        }
+        self.found = found;
+    }
+
+    /// Keeps exactly the best `k` candidates, in order.
+    #[inline(always)]
+    fn trim<S: Simd>(&mut self, simd: S, k: usize) {
+        let (lanes, found) = (lanes::<K, S>(), self.found);
+        store::<K, S>(splat(simd, K::MIN), &mut self.keys[found..]);
+        let kth = kth_best(simd, &self.keys[..found.next_multiple_of(lanes)], k, 0);
+        let (keys, positions) = (&mut self.keys[..found], &mut self.positions[..found]);
+
+        let mut ties = k - keys.iter().filter(|&&key| key > kth).count();
+        let mut kept = 0;
+        for at in 0..found {
+            let key = keys[at];
+            (keys[kept], positions[kept]) = (key, positions[at]);
+            let tie = (key == kth) & (ties > 0);
+            ties -= usize::from(tie);
+            kept += usize::from((key > kth) | tie);
+        }
+        self.found = k;
+    }
+}
+
+/// Deals the vectors of `values` round the groups, raising each group's maximum.
+#[inline(always)]
+fn deal<T, K: Lane, S: Simd>(
+    simd: S,
+    values: &[T],
+    maxima: &mut [K],
+    raw: impl Fn(&[T]) -> Vector<K, S>,
+) {
+    let (lanes, groups) = (lanes::<K, S>(), maxima.len());
+    // Four rounds at a time, so that a maximum is loaded and stored a quarter as often.
+    let mut rest = values;
+    while let Some((rounds, after)) = rest.split_at_checked(4 * groups) {
+        let round = |number: usize| rounds[number * groups..][..groups].chunks_exact(lanes);
+        let vectors = round(0).zip(round(1)).zip(round(2).zip(round(3)));
+        for (maximum, ((a, b), (c, d))) in maxima.chunks_exact_mut(lanes).zip(vectors) {
+            let best = raw(a).max(raw(b)).max(raw(c).max(raw(d)));
+            store::<K, S>(best.max(load(simd, maximum)), maximum);
+        }
+        rest = after;
+    }
+    for round in rest.chunks(groups) {
+        for (maximum, vector) in maxima
+            .chunks_exact_mut(lanes)
+            .zip(round.chunks_exact(lanes))
+        {
+            store::<K, S>(raw(vector).max(load(simd, maximum)), maximum);
+        }
+    }
+}

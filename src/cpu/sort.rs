@@ -1,0 +1,113 @@
+//! Stable sorting of candidates, best first. Neither method branches on the data.
+
+use fearless_simd::prelude::*;
+
+use super::bound::count_above;
+use super::keys::{Lane, lane_numbers, lanes, load, splat, store};
+
+/// Up to this many vectors of keys, counting each one's rank beats the radix sort.
+const COUNTING_VECTORS: usize = 12;
+
+#[derive(Default)]
+pub(super) struct Sorter<K> {
+    ranks: Vec<K>,
+    ranked: Vec<u32>,
+    counts: Vec<u32>,
+    entries: Vec<(K, u32)>,
+    spare: Vec<(K, u32)>,
+}
+
+impl<K: Lane> Sorter<K> {
+    /// Fills `best` with the `positions` of the highest keys. `keys` runs on to a whole vector.
+    #[inline(always)]
+    pub fn best_first<S: Simd>(&mut self, simd: S, keys: &[K], positions: &[K], best: &mut [u32]) {
+        if positions.len() <= COUNTING_VECTORS * lanes::<K, S>() {
+            self.by_counting(simd, keys, positions, best);
+        } else {
+            simd.vectorize(
+                #[inline(always)]
+                || self.by_radix(&keys[..positions.len()], positions, best),
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn by_counting<S: Simd>(&mut self, simd: S, keys: &[K], positions: &[K], best: &mut [u32]) {
+        let (lanes, len, k) = (lanes::<K, S>(), positions.len(), best.len());
+        self.ranks.resize(COUNTING_VECTORS * lanes, K::MIN);
+        self.ranked.resize(COUNTING_VECTORS * lanes, 0);
+        let one = K::from(true);
+
+        for start in (0..len).step_by(lanes) {
+            let vector = load(simd, &keys[start..]);
+            // Earlier keys also win ties. Lowering the vector by one says so, except at the bottom.
+            let lowered = vector.saturating_sub(splat(simd, one));
+            let earlier = vector.simd_eq(splat(simd, K::MIN)).select(
+                splat(simd, K::from_index(start)),
+                count_above::<K, S>(simd, &keys[..start], lowered),
+            );
+            let mut rank = earlier + count_above::<K, S>(simd, &keys[start..len], vector);
+            let own = &keys[start..len.min(start + lanes - 1)];
+            let mut distance = lane_numbers::<K, S>(simd);
+            for &key in own {
+                let after = distance.simd_gt(splat(simd, K::default()));
+                rank = (after & splat(simd, key).simd_eq(vector)).select(rank + one, rank);
+                distance -= one;
+            }
+            store::<K, S>(rank, &mut self.ranks[start..]);
+        }
+        for (rank, position) in self.ranks.iter().zip(positions) {
+            self.ranked[rank.index()] = position.index() as u32;
+        }
+        best.copy_from_slice(&self.ranked[..k]);
+    }
+
+    /// Least significant digit first, on the distance from the best key. Candidates are close
+    /// together, so that distance has fewer bits than a key.
+    #[inline(always)]
+    fn by_radix(&mut self, keys: &[K], positions: &[K], best: &mut [u32]) {
+        let (mut least, mut most, mut varying) = (K::MAX, K::MIN, K::default());
+        for &key in keys {
+            (least, most, varying) = (least.min(key), most.max(key), varying | (key ^ keys[0]));
+        }
+        let distance = |key: K| most.extend().wrapping_sub(key.extend()) as u64;
+        let lowest_bit = varying.extend().trailing_zeros() % 64;
+        let bits = (u64::BITS - (distance(least) >> lowest_bit).leading_zeros()).max(1);
+        // More buckets than keys would cost more to sum than a pass saves.
+        let passes = bits.div_ceil(keys.len().ilog2().clamp(8, 11));
+        let digit_bits = bits.div_ceil(passes);
+        let buckets = 1usize << digit_bits;
+        let digit = |key: K, pass: u32| {
+            (distance(key) >> (lowest_bit + pass * digit_bits)) as usize & (buckets - 1)
+        };
+
+        self.entries.clear();
+        let entries = keys.iter().zip(positions);
+        self.entries
+            .extend(entries.map(|(&key, position)| (key, position.index() as u32)));
+        self.spare.resize(keys.len(), Default::default());
+        self.counts.resize(buckets, 0);
+        let counts = &mut self.counts[..buckets];
+
+        for pass in 0..passes {
+            counts.fill(0);
+            for &key in keys {
+                counts[digit(key, pass)] += 1;
+            }
+            let mut total = 0;
+            for count in counts.iter_mut() {
+                total += std::mem::replace(count, total);
+            }
+            let spare = &mut self.spare[..];
+            for &entry in &self.entries {
+                let next = &mut counts[digit(entry.0, pass)];
+                spare[*next as usize] = entry;
+                *next += 1;
+            }
+            std::mem::swap(&mut self.entries, &mut self.spare);
+        }
+        for (best, &(_, position)) in best.iter_mut().zip(&self.entries) {
+            *best = position;
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! What the units of a cube do together. Every unit must reach each call.
+//!
+//! Whether plane ops are used is decided in here, so that kernels are written once. Scratch is lent
+//! by the caller, holds a word per unit, and is free again when the call returns.
+
+mod bitonic;
+mod histogram;
+mod scan;
+mod team;
+
+pub(super) use bitonic::sort_best_first;
+pub(super) use histogram::{NO_BIN, clear_bins, find_bin};
+pub(super) use scan::exclusive_sum;
+pub(super) use team::{Team, TeamLaunch, beats};
+
+/// What a kernel may assume about the cube that runs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct CubeShape {
+    /// A power of two.
+    pub units: u32,
+    /// Units sure to share a plane. 1 means that plane ops are not used.
+    pub plane: u32,
+}

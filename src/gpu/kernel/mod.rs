@@ -1,0 +1,19 @@
+//! The kernels. All read through [`Source`] and write results through [`Sink`].
+//!
+//! `K` is the unsigned key type, `E` carries a value's bits, and `I` is the index type. Sizes, `k`
+//! and the order are run-time values; only what shapes the code is fixed at compile time.
+
+// Cube code indexes, since it has no iterators, and takes its compile-time settings as arguments.
+#![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
+
+pub(super) mod lists;
+pub(super) mod maxima;
+pub(super) mod radix_select;
+pub(super) mod radix_sort;
+mod sink;
+mod source;
+pub(super) mod spread;
+pub(super) mod window;
+
+pub(super) use sink::{Origin, OriginLaunch, Sink, SinkLaunch};
+pub(super) use source::{KeysLaunch, Source, SourceLaunch};

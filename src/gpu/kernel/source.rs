@@ -1,0 +1,238 @@
+//! The input of every kernel: rows of keys, read a chunk at a time.
+//!
+//! The buffer is read as 32-bit words whatever its dtype. A chunk is an aligned 16 bytes, or one
+//! value where rows are strided. An unaligned row starts partway into its first chunk, and the
+//! lanes outside a row are known by their position.
+
+use cubecl::prelude::*;
+
+pub type Words = Vector<u32, Const<4>>;
+
+/// A [`KeyMap`](crate::spec::KeyMap), cut to the width of the key.
+#[derive(CubeLaunch, CubeType)]
+pub struct Keys {
+    flip_positive: InputScalar,
+    flip_negative: InputScalar,
+    bias: InputScalar,
+    floor: InputScalar,
+    ceiling: InputScalar,
+    low_zero: InputScalar,
+    high_zero: InputScalar,
+}
+
+#[derive(CubeLaunch, CubeType)]
+pub struct Source {
+    words: Box<[u32]>,
+    last_word: usize,
+    /// The same buffer, when a chunk is a vector.
+    vectors: ComptimeOption<Box<[Words]>>,
+    /// The batch dims, innermost first.
+    sizes: Sequence<usize>,
+    strides: Sequence<usize>,
+    pub rows: usize,
+    pub len: u32,
+    pub step: usize,
+    /// For each row, the only groups of chunks to visit.
+    shortlist: ComptimeOption<Box<[u32]>>,
+    shortlist_len: u32,
+    group_bits: u32,
+    keys: Keys,
+    #[cube(comptime)]
+    pub value_bits: u32,
+    /// Values in a chunk.
+    #[cube(comptime)]
+    pub lanes: u32,
+}
+
+#[derive(CubeType)]
+pub struct Row {
+    number: usize,
+    pub start: usize,
+    /// Lanes of the first chunk that come before the row.
+    skipped: u32,
+    last_chunk: u32,
+    /// How many chunks there are to visit.
+    pub visits: u32,
+}
+
+#[derive(CubeType)]
+pub struct Chunk {
+    pub words: Words,
+    /// The position of lane 0. It wraps below zero, so a lane is in the row if it is below `len`.
+    pub position: u32,
+}
+
+#[cube]
+impl Source {
+    pub fn start(&self, row: usize) -> usize {
+        let outermost = comptime!(self.sizes.len() - 1);
+        let mut rest = row;
+        let mut start = 0usize;
+        #[unroll]
+        for axis in 0..outermost {
+            start += rest % self.sizes[axis] * self.strides[axis];
+            rest /= self.sizes[axis];
+        }
+        start + rest * self.strides[outermost]
+    }
+
+    pub fn row(&self, number: usize) -> Row {
+        let start = self.start(number);
+        let skipped = (start % comptime!(self.lanes as usize)) as u32;
+        let last_chunk = (skipped + self.len - 1) / self.lanes;
+        let mut visits = last_chunk + 1;
+        if self.shortlist.is_some() {
+            visits = self.shortlist_len << self.group_bits;
+        }
+        Row {
+            number,
+            start,
+            skipped,
+            last_chunk,
+            visits,
+        }
+    }
+
+    /// The chunk of `row` for this `visit`, or one with no lanes in the row from `end` on. Nothing
+    /// here waits for the load, so several can be in flight.
+    pub fn visit(&self, row: &Row, visit: u32, end: u32) -> Chunk {
+        let mut chunk = visit;
+        #[comptime]
+        if let ComptimeOption::Some(shortlist) = &self.shortlist {
+            let entry = (visit >> self.group_bits).min(self.shortlist_len - 1);
+            let group = shortlist[row.number * self.shortlist_len as usize + entry as usize];
+            chunk = (group << self.group_bits) | (visit & ((1u32 << self.group_bits) - 1));
+        }
+        let mut offset = (chunk.min(row.last_chunk) * self.lanes) as usize;
+        if comptime!(self.lanes == 1) {
+            offset *= self.step;
+        }
+        Chunk {
+            words: self.load(row.start - row.skipped as usize + offset),
+            position: select(visit < end, chunk * self.lanes - row.skipped, self.len),
+        }
+    }
+
+    /// The chunk that begins with the value at `address`.
+    pub fn load(&self, address: usize) -> Words {
+        let mut words = Words::new(0u32);
+        #[comptime]
+        match &self.vectors {
+            ComptimeOption::Some(vectors) => {
+                let vector = address / comptime!(self.lanes as usize);
+                if vector < (self.last_word + 1) / 4 {
+                    words = vectors[vector];
+                } else {
+                    // The buffer ends inside this vector.
+                    #[unroll]
+                    for word in 0..4usize {
+                        words.insert(word, self.words[self.last_word.min(vector * 4 + word)]);
+                    }
+                }
+            }
+            ComptimeOption::None => {
+                if comptime!(self.value_bits == 64) {
+                    words.insert(0usize, self.words[address * 2]);
+                    words.insert(1usize, self.words[address * 2 + 1]);
+                } else {
+                    let per_word = comptime!(32 / self.value_bits as usize);
+                    let shift = (address % per_word) as u32 * self.value_bits;
+                    words.insert(0usize, self.words[address / per_word] >> shift);
+                }
+            }
+        }
+        words
+    }
+
+    pub fn raw_key<K: Int>(&self, words: Words, #[comptime] lane: u32) -> K {
+        let first = comptime!((lane * self.value_bits / 32) as usize);
+        let bits = if comptime!(self.value_bits == 64) {
+            let high = K::cast_from(words.extract(comptime!(first + 1)));
+            (high << K::cast_from(32u32)) | K::cast_from(words.extract(first))
+        } else {
+            let spare = comptime!(32 - self.value_bits);
+            let raised = words.extract(first) << comptime!(spare - lane * self.value_bits % 32);
+            K::cast_from(raised & comptime!(u32::MAX << spare))
+        };
+        let flip = select(
+            bits > K::max_value() >> K::cast_from(1u32),
+            self.keys.flip_negative.get::<K>(),
+            self.keys.flip_positive.get::<K>(),
+        );
+        (bits ^ flip) + self.keys.bias.get::<K>()
+    }
+
+    pub fn canonical<K: Int>(&self, raw: K) -> K {
+        let floor = self.keys.floor.get::<K>();
+        let key = clamp(raw, floor, self.keys.ceiling.get::<K>());
+        select(
+            key == self.keys.low_zero.get::<K>(),
+            self.keys.high_zero.get::<K>(),
+            key,
+        )
+    }
+
+    pub fn key<K: Int>(&self, words: Words, #[comptime] lane: u32) -> K {
+        self.canonical::<K>(self.raw_key::<K>(words, lane))
+    }
+
+    /// Raises `maxima[lane % slots]` to each lane's raw key.
+    pub fn raise<K: Int>(&self, chunk: &Chunk, maxima: &mut Array<K>, #[comptime] slots: u32) {
+        if chunk.position < self.len && self.len - chunk.position >= self.lanes {
+            #[unroll]
+            for lane in 0..self.lanes {
+                let slot = comptime!((lane % slots) as usize);
+                maxima[slot] = max(maxima[slot], self.raw_key::<K>(chunk.words, lane));
+            }
+        } else {
+            #[unroll]
+            for lane in 0..self.lanes {
+                let slot = comptime!((lane % slots) as usize);
+                let raised = max(maxima[slot], self.raw_key::<K>(chunk.words, lane));
+                maxima[slot] = select(chunk.position + lane < self.len, raised, maxima[slot]);
+            }
+        }
+    }
+
+    /// How many of the chunk's keys are above `threshold`, and how many equal it.
+    pub fn count_reaching<K: Int>(&self, chunk: &Chunk, threshold: K) -> (u32, u32) {
+        let mut above = 0u32;
+        let mut ties = 0u32;
+        #[unroll]
+        for lane in 0..self.lanes {
+            let key = self.key::<K>(chunk.words, lane);
+            let inside = u32::cast_from(chunk.position + lane < self.len);
+            above += select(key > threshold, inside, 0u32);
+            ties += select(key == threshold, inside, 0u32);
+        }
+        (above, ties)
+    }
+
+    /// The chunks of `count` visits, `stride` apart, with all their loads issued first.
+    pub fn visit_several(
+        &self,
+        row: &Row,
+        first: u32,
+        stride: u32,
+        end: u32,
+        #[comptime] count: usize,
+    ) -> Sequence<Chunk> {
+        let mut chunks = Sequence::<Chunk>::new();
+        #[unroll]
+        for number in 0..count {
+            chunks.push(self.visit(row, first + comptime!(number as u32) * stride, end));
+        }
+        chunks
+    }
+}
+
+/// An array of `len` copies of `value`. Indexed only at compile time, it stays in registers.
+#[cube]
+pub fn filled<T: Int>(value: T, #[comptime] len: usize) -> Array<T> {
+    let mut array = Array::<T>::new(len);
+    #[unroll]
+    for at in 0..len {
+        array[at] = value;
+    }
+    array
+}

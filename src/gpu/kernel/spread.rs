@@ -1,0 +1,39 @@
+//! The inverse of a selection, with a unit per value.
+
+use cubecl::prelude::*;
+use cubecl::std::tensor::layout::linear::LinearView;
+
+use super::source::Words;
+
+#[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
+pub fn clear_buffer(vectors: &mut [Words], len: usize) {
+    if ABSOLUTE_POS < len {
+        vectors[ABSOLUTE_POS] = Words::new(0u32);
+    }
+}
+
+/// Puts `values`, or ones, at `indices` of an `[outer, len, inner]` output.
+#[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
+pub fn spread_values<E: Numeric, I: Numeric>(
+    values: ComptimeOption<LinearView<'_, E>>,
+    indices: LinearView<'_, I>,
+    output: &mut [E],
+    k: usize,
+    len: usize,
+    inner: usize,
+    #[define(E, I)] _types: [ElemType; 2],
+) {
+    if !indices.is_in_bounds(ABSOLUTE_POS) {
+        terminate!();
+    }
+    let index = usize::cast_from(indices.read(ABSOLUTE_POS));
+    let mut value = E::cast_from(1u32);
+    #[comptime]
+    if let ComptimeOption::Some(values) = values {
+        value = values.read(ABSOLUTE_POS);
+    }
+    if index < len {
+        let outer = ABSOLUTE_POS / (k * inner);
+        output[(outer * len + index) * inner + ABSOLUTE_POS % inner] = value;
+    }
+}

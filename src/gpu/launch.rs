@@ -1,0 +1,127 @@
+//! Buffers and launches on one device.
+
+use burn::backend::cubecl::dtype_to_storage_type;
+use burn_tensor::DType;
+use cubecl::ir::features::TypeUsage;
+use cubecl::prelude::*;
+use cubecl::server::{CubeCountSelection, Handle};
+
+use super::Tuning;
+use super::kernel::spread::clear_buffer;
+use super::plan::Planner;
+use crate::Error;
+
+/// Launches `$kernel` on `$cubes` cubes or a few more, without bounds checks.
+macro_rules! launch {
+    ($kernel:ident, $gpu:expr, $cubes:expr, $units:expr, $($argument:expr),* $(,)?) => {{
+        let (count, dim) = ($gpu.cube_count($cubes), CubeDim::new_1d($units));
+        #[cfg(all(test, feature = "cuda"))]
+        $crate::gpu::ptx::record(|device, target| {
+            let address = $gpu.address_type;
+            $kernel::create_dummy_kernel(device, target, count, dim, address, $($argument),*)
+        });
+        // SAFETY: each kernel guards its overshoot and bounds its loops and indices by the sizes
+        // passed here, which are those of its buffers.
+        #[cfg(not(all(test, feature = "cuda")))]
+        unsafe {
+            $kernel::launch_unchecked($gpu.client, count, dim, $gpu.address_type, $($argument),*)
+        }
+    }};
+}
+pub(super) use launch;
+
+/// Refuses a buffer that the device could not bind.
+pub(crate) fn check_buffer(client: &Client, elements: usize, size: usize) -> Result<(), Error> {
+    let bytes = (elements as u64).saturating_mul(size as u64);
+    let limit = client.properties().memory.max_page_size;
+    match bytes <= limit {
+        true => Ok(()),
+        false => Err(Error::BufferTooLarge { bytes, limit }),
+    }
+}
+
+/// The whole of `handle`, as items of `size` bytes.
+pub(super) fn buffer(handle: &Handle, size: usize) -> BufferArg {
+    // SAFETY: the length comes from the handle itself.
+    unsafe { BufferArg::from_raw_parts(handle.clone(), handle.size_in_used() as usize / size) }
+}
+
+pub(super) fn unsigned(size: usize) -> DType {
+    match size {
+        1 => DType::U8,
+        2 => DType::U16,
+        4 => DType::U32,
+        _ => DType::U64,
+    }
+}
+
+pub(super) struct Gpu<'a> {
+    pub client: &'a Client,
+    pub planner: Planner<'a>,
+    pub address_type: AddressType,
+}
+
+impl<'a> Gpu<'a> {
+    /// For work on buffers of at most `elements` items.
+    pub fn new(client: &'a Client, tuning: &'a Tuning, elements: usize) -> Self {
+        // Half the range is left for the units that overshoot.
+        let wide = tuning.wide_addresses || elements > i32::MAX as usize;
+        Self {
+            client,
+            planner: Planner {
+                tuning,
+                hardware: &client.properties().hardware,
+            },
+            address_type: if wide {
+                AddressType::U64
+            } else {
+                AddressType::U32
+            },
+        }
+    }
+
+    pub fn cube_count(&self, cubes: usize) -> CubeCount {
+        let cubes = u32::try_from(cubes).expect("a cube has an output, and outputs fit the device");
+        CubeCountSelection::new(self.client, cubes).cube_count()
+    }
+
+    /// The type that moves `dtype` unchanged: an int where the device has one, since a float may be
+    /// flushed or have its NaN rewritten.
+    pub fn carrier(&self, dtype: DType) -> Result<ElemType, Error> {
+        [unsigned(dtype.size()), dtype]
+            .map(dtype_to_storage_type)
+            .into_iter()
+            .find(|&ty| {
+                self.client
+                    .properties()
+                    .type_usage(ty)
+                    .contains(TypeUsage::Buffer)
+            })
+            .ok_or(Error::DType(dtype))
+    }
+
+    pub fn empty(&self, elements: usize, size: usize) -> Result<Handle, Error> {
+        check_buffer(self.client, elements, size)?;
+        Ok(self.client.empty(elements * size))
+    }
+
+    /// Cleared by a kernel, because an upload cannot be captured in a graph.
+    pub fn zeroed(&self, elements: usize, size: usize) -> Result<Handle, Error> {
+        check_buffer(self.client, elements, size)?;
+        let (bytes, units) = (elements * size, self.planner.streaming_cube().units);
+        let vectors = bytes.div_ceil(16);
+        let handle = self.client.empty(vectors * 16);
+        if vectors > 0 {
+            let cubes = vectors.div_ceil(units as usize);
+            launch!(
+                clear_buffer,
+                self,
+                cubes,
+                units,
+                buffer(&handle, 16),
+                vectors
+            );
+        }
+        Ok(handle.offset_end((vectors * 16 - bytes) as u64))
+    }
+}

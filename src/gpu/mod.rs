@@ -1,0 +1,19 @@
+//! Selection in CubeCL kernels.
+//!
+//! `select` carries out a `plan` by launching the `kernel`s, which are built from the `collective`s.
+//! No cube waits for another, nothing is read back, and only 32-bit atomic adds are used.
+
+mod collective;
+mod kernel;
+mod launch;
+mod plan;
+#[cfg(all(test, feature = "cuda"))]
+mod ptx;
+mod select;
+mod spread;
+mod tuning;
+
+pub(crate) use launch::check_buffer;
+pub use select::{Outputs, Selected, top_k, top_k_tuned};
+pub(crate) use spread::spread;
+pub use tuning::Tuning;

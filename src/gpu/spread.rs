@@ -1,0 +1,53 @@
+use burn::backend::TensorMetadata;
+use burn::backend::cubecl::dtype_to_storage_type;
+use burn_cubecl::kernel::untile;
+use burn_cubecl::tensor::CubeTensor;
+use burn_tensor::DType;
+use cubecl::prelude::*;
+
+use super::Tuning;
+use super::kernel::spread::spread_values;
+use super::launch::{Gpu, buffer, launch};
+use crate::Error;
+
+/// Zeros of `dtype` with `len` places along `dim`, and `values` (or ones) at `indices`.
+pub(crate) fn spread(
+    values: Option<CubeTensor>,
+    indices: CubeTensor,
+    dim: usize,
+    len: usize,
+    dtype: DType,
+) -> Result<CubeTensor, Error> {
+    let (values, indices) = (values.map(untile), untile(indices));
+    let mut shape = indices.shape();
+    let (count, k) = (shape.num_elements(), shape[dim]);
+    shape[dim] = len;
+    let (client, device) = (indices.client.clone(), indices.device.clone());
+    let tuning = Tuning::new(&client);
+    let longest = (values.iter().chain([&indices]))
+        .map(|tensor| tensor.handle.size() as usize / tensor.dtype.size())
+        .fold(shape.num_elements(), usize::max);
+    let gpu = Gpu::new(&client, &tuning, longest);
+
+    let types = [gpu.carrier(dtype)?, dtype_to_storage_type(indices.dtype)];
+    let output = gpu.zeroed(shape.num_elements(), dtype.size())?;
+    if count > 0 && len > 0 {
+        let units = gpu.planner.streaming_cube().units;
+        launch!(
+            spread_values,
+            gpu,
+            count.div_ceil(units as usize),
+            units,
+            values.map(CubeTensor::into_linear_view).into(),
+            indices.into_linear_view(),
+            buffer(&output, dtype.size()),
+            k,
+            len,
+            shape[dim + 1..].iter().product(),
+            types,
+        );
+    }
+    Ok(CubeTensor::new_contiguous(
+        client, device, shape, output, dtype,
+    ))
+}

@@ -1,0 +1,28 @@
+#![doc = include_str!("../README.md")]
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+
+mod backend;
+mod cpu;
+#[cfg(feature = "cube")]
+mod gpu;
+mod install;
+mod ops;
+mod spec;
+mod tensor;
+
+pub use install::{InstallError, install};
+pub use ops::SelectOps;
+pub use spec::{Error, Selection, TopKOptions};
+pub use tensor::TensorTopK;
+
+/// The traits and types that a model needs. Nothing here collides with `burn::prelude`.
+pub mod prelude {
+    pub use crate::{SelectOps, TensorTopK, TopKOptions};
+}
+
+/// The GPU engine on `CubeTensor`, for kernel authors.
+#[cfg(feature = "cube")]
+pub mod cube {
+    pub use crate::gpu::{Outputs, Selected, Tuning, top_k, top_k_tuned};
+    pub use burn_cubecl::tensor::CubeTensor;
+}

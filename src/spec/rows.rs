@@ -1,0 +1,87 @@
+/// One batch dimension of a strided tensor.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Axis {
+    pub size: usize,
+    pub stride: isize,
+}
+
+/// A strided tensor seen as rows along one dim, numbered in the row-major order of the others.
+#[derive(Clone, Debug)]
+pub(crate) struct Rows {
+    /// Values in a row.
+    pub len: usize,
+    /// Distance between a row's values.
+    pub step: isize,
+    /// Where the first row starts.
+    pub offset: usize,
+    /// The other dims, innermost first, merged wherever they are evenly spaced. Never empty.
+    pub batch: Vec<Axis>,
+}
+
+impl Rows {
+    pub fn new(
+        shape: &[usize],
+        strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,
+        offset: usize,
+        dim: usize,
+    ) -> Self {
+        let mut step = 1;
+        let mut batch: Vec<Axis> = Vec::new();
+        for (axis, stride) in strides.enumerate().rev() {
+            let size = shape[axis];
+            match batch.last_mut() {
+                _ if size == 1 => {}
+                _ if axis == dim => step = stride,
+                Some(inner) if inner.stride * inner.size as isize == stride => inner.size *= size,
+                _ => batch.push(Axis { size, stride }),
+            }
+        }
+        if batch.is_empty() {
+            batch.push(Axis { size: 1, stride: 0 });
+        }
+        Self {
+            len: shape[dim],
+            step,
+            offset,
+            batch,
+        }
+    }
+
+    /// The rows along `dim` of a row-major tensor.
+    pub fn dense(shape: &[usize], dim: usize) -> Self {
+        let strides =
+            (0..shape.len()).map(|axis| shape[axis + 1..].iter().product::<usize>() as isize);
+        Self::new(shape, strides, 0, dim)
+    }
+
+    pub fn count(&self) -> usize {
+        self.batch.iter().map(|axis| axis.size).product()
+    }
+
+    /// Where `row` starts.
+    #[inline]
+    pub fn start(&self, mut row: usize) -> usize {
+        let (outermost, inner) = self.batch.split_last().expect("never empty");
+        let mut start = self.offset as isize;
+        for axis in inner {
+            start += (row % axis.size) as isize * axis.stride;
+            row /= axis.size;
+        }
+        (start + row as isize * outermost.stride) as usize
+    }
+
+    /// Where the value at `position` lies in the row that begins at `start`.
+    #[inline]
+    pub fn locate(&self, start: usize, position: usize) -> usize {
+        start.wrapping_add_signed(position as isize * self.step)
+    }
+
+    /// The same rows, cut down to `positions`.
+    pub fn narrow(&self, positions: std::ops::Range<usize>) -> Self {
+        Self {
+            len: positions.len(),
+            offset: self.locate(self.offset, positions.start),
+            ..self.clone()
+        }
+    }
+}

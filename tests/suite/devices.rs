@@ -1,0 +1,79 @@
+//! The devices under test, and tests that need a process to themselves.
+
+use burn::tensor::{DType, Device};
+
+use crate::support::inputs::DTYPES;
+
+/// Makes a test of each function for Flex, for the fallback and for the CubeCL device.
+macro_rules! on_every_device {
+    ($($test:ident),* $(,)?) => {
+        #[cfg(feature = "flex")]
+        mod flex {
+            $(#[test] fn $test() { super::$test(&burn::tensor::Device::flex()) })*
+        }
+        mod fallback {
+            $(#[test] fn $test() { super::$test(&crate::devices::fallback()) })*
+        }
+        #[cfg(feature = "cube")]
+        mod cube {
+            $(#[test] fn $test() { super::$test(&crate::devices::cube()) })*
+        }
+    };
+}
+
+/// A backend that this crate has no kernels for.
+#[allow(deprecated)]
+pub fn fallback() -> Device {
+    Device::ndarray()
+}
+
+/// The CubeCL device that `BURN_DEVICE` names, or Burn's default.
+#[cfg(feature = "cube")]
+pub fn cube() -> Device {
+    let device = Device::default();
+    assert!(is_cube(&device), "{device:?} is not a CubeCL device");
+    device
+}
+
+pub fn is_cube(device: &Device) -> bool {
+    match device.clone().without_autodiff().as_dispatch() {
+        #[cfg(feature = "cube")]
+        burn::backend::DispatchDevice::Cube(_) => true,
+        _ => false,
+    }
+}
+
+pub fn dtypes(device: &Device) -> Vec<DType> {
+    let supported = |&dtype: &DType| device.supports_dtype(dtype);
+    DTYPES.into_iter().filter(supported).collect()
+}
+
+/// Runs the calling test's `body` in a new process, for what Burn keeps process-wide.
+pub fn in_own_process(body: impl FnOnce()) {
+    if role().is_some() {
+        return body();
+    }
+    rerun_as("alone");
+}
+
+/// What this process was started for by [`rerun_as`].
+pub fn role() -> Option<String> {
+    std::env::var("BURN_SELECT_TEST_ROLE").ok()
+}
+
+/// Runs the calling test again in a new process, and gives what it printed.
+pub fn rerun_as(role: &str) -> String {
+    let test = std::thread::current().name().unwrap().to_owned();
+    let output = std::process::Command::new(std::env::current_exe().unwrap())
+        .args([&test, "--exact", "--nocapture"])
+        .env("BURN_SELECT_TEST_ROLE", role)
+        .output()
+        .unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout).into_owned();
+    assert!(
+        output.status.success() && printed.contains("1 passed"),
+        "{printed}{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    printed
+}

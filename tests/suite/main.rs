@@ -1,0 +1,21 @@
+//! The one test binary. `scripts/test` runs it on each software device.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[macro_use]
+mod devices;
+
+mod arguments;
+mod check;
+#[cfg(feature = "autodiff")]
+mod gradients;
+mod hard_inputs;
+mod random;
+
+#[cfg(all(feature = "cube", feature = "fusion"))]
+mod install;
+#[cfg(feature = "cube")]
+mod launches;
+#[cfg(feature = "cube")]
+mod plans;

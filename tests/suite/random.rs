@@ -1,0 +1,124 @@
+//! Seeded property tests of the public methods.
+
+use burn::prelude::*;
+use burn::tensor::DType;
+use burn::tensor::kind::Ordered;
+use fastrand::Rng;
+
+use crate::check::{check, check_array, check_variants};
+use crate::devices::{dtypes, is_cube};
+use crate::support::inputs::{PATTERNS, Pattern, generate, pick, size};
+use crate::support::oracle::Query;
+
+on_every_device!(
+    any_dtype_and_data,
+    any_view_and_dim,
+    every_k,
+    every_pattern_in_every_regime,
+);
+
+pub fn random_query(rng: &mut Rng, len: usize) -> Query {
+    let k = if rng.usize(..8) == 0 {
+        len
+    } else {
+        size(rng, len)
+    };
+    match rng.usize(..6) {
+        0 => Query::ArgMax { last: rng.bool() },
+        1 => Query::ArgMin { last: rng.bool() },
+        2 | 3 => Query::Largest(k),
+        _ => Query::Smallest(k),
+    }
+}
+
+/// A software GPU spends its time compiling, so it gets fewer cases.
+fn cases(device: &Device, on_the_host: usize) -> usize {
+    if is_cube(device) {
+        on_the_host / 25
+    } else {
+        on_the_host
+    }
+}
+
+fn any_dtype_and_data(device: &Device) {
+    let rng = &mut Rng::with_seed(10);
+    for dtype in dtypes(device) {
+        for _ in 0..cases(device, 200) {
+            let (pattern, shape) = (pick(rng, &PATTERNS), [size(rng, 5), size(rng, 20_000)]);
+            let input = generate(rng, pattern, dtype, &shape);
+            check_array(&input, device, 1, random_query(rng, shape[1]));
+        }
+    }
+}
+
+fn any_view_and_dim(device: &Device) {
+    let rng = &mut Rng::with_seed(11);
+    for _ in 0..cases(device, 1000) {
+        let (pattern, dtype) = (pick(rng, &PATTERNS), pick(rng, &dtypes(device)));
+        let mut shape = [size(rng, 4), size(rng, 6), size(rng, 40), size(rng, 300)];
+        rng.shuffle(&mut shape);
+        let input = generate(rng, pattern, dtype, &shape);
+        match dtype.is_float() {
+            true => check_a_view(rng, input.tensor::<4, Float>(device)),
+            false => check_a_view(rng, input.tensor::<4, Int>(device)),
+        }
+    }
+}
+
+fn check_a_view<K: Ordered>(rng: &mut Rng, mut tensor: Tensor<4, K>) {
+    for _ in 0..rng.usize(..3) {
+        let (axis, mut shape) = (rng.usize(..4), tensor.dims());
+        tensor = match rng.usize(..4) {
+            0 => tensor.swap_dims(axis, rng.usize(..4)),
+            1 => tensor.flip([axis as isize]),
+            2 => {
+                let start = rng.usize(..shape[axis]);
+                tensor.narrow(axis, start, rng.usize(1..=shape[axis] - start))
+            }
+            _ => {
+                shape[axis] = size(rng, 20);
+                tensor.narrow(axis, 0, 1).expand(shape)
+            }
+        };
+    }
+    let dim = rng.usize(..4);
+    let query = random_query(rng, tensor.dims()[dim]);
+    check(tensor.clone(), dim, query);
+    if let Query::Largest(_) | Query::Smallest(_) = query {
+        check_variants(tensor, dim, query);
+    }
+}
+
+fn every_k(device: &Device) {
+    let input = generate(
+        &mut Rng::with_seed(12),
+        Pattern::AnyBits,
+        DType::F32,
+        &[3, 131],
+    );
+    for k in 0..=131 {
+        check_array(&input, device, 1, Query::Largest(k));
+    }
+}
+
+fn every_pattern_in_every_regime(device: &Device) {
+    let rng = &mut Rng::with_seed(13);
+    for pattern in PATTERNS {
+        for (shape, dim, k) in [
+            ([300, 64], 1, 4),
+            ([5, 3001], 1, 100),
+            ([3, 70_001], 1, 50),
+            ([1, 600_003], 1, 2048),
+            ([2, 20_001], 1, 5000),
+            ([9001, 12], 0, 3),
+            ([5003, 6], 0, 40),
+        ] {
+            let input = generate(rng, pattern, DType::F32, &shape);
+            let top_k = pick(rng, &[Query::Largest(k), Query::Smallest(k)]);
+            let last = rng.bool();
+            let extreme = pick(rng, &[Query::ArgMax { last }, Query::ArgMin { last }]);
+            check_array(&input, device, dim, top_k);
+            check_array(&input, device, dim, extreme);
+        }
+    }
+}
