@@ -59,7 +59,7 @@ impl Plan {
                 tuning.small_input_bytes = usize::MAX;
                 tuning.small_input_max_len = usize::MAX;
             }
-            Self::Groups | Self::NestedGroups => tuning.window_max_len = 0,
+            Self::Groups | Self::NestedGroups | Self::GroupsThenRadix => tuning.window_max_len = 0,
             _ => {}
         }
         match self {

@@ -1,0 +1,163 @@
+//! The workloads.
+
+use std::fmt;
+
+use burn::tensor::DType::{self, BF16, F16, F32, F64, I32, I64};
+use fastrand::Rng;
+
+use crate::support::inputs::Pattern::{self, *};
+use crate::support::inputs::{pick, size};
+use crate::support::oracle::Query::{self, Largest, Smallest};
+
+const ARG_MAX: Query = Query::ArgMax { last: false };
+const ARG_MIN: Query = Query::ArgMin { last: false };
+
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub job: &'static str,
+    /// Selection is along the middle dim.
+    pub shape: [usize; 3],
+    pub query: Query,
+    pub dtype: DType,
+    pub pattern: Pattern,
+    /// Whether to time the backward pass along with the forward one.
+    pub backward: bool,
+}
+
+impl Case {
+    fn new(job: &'static str, rows: usize, len: usize, query: Query) -> Self {
+        Self {
+            job,
+            shape: [rows, len, 1],
+            query,
+            dtype: F32,
+            pattern: Normal,
+            backward: false,
+        }
+    }
+
+    /// With `inner` rows side by side in memory.
+    fn across(mut self, inner: usize) -> Self {
+        self.shape[2] = inner;
+        self
+    }
+
+    pub fn family(&self) -> &'static str {
+        match self.query {
+            _ if self.backward => "top-k and backward",
+            Largest(_) | Smallest(_) => "top-k",
+            _ => "argmax",
+        }
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [rows, len, inner] = self.shape;
+        write!(f, "{}: {rows}x{len}", self.job)?;
+        if inner > 1 {
+            write!(f, "x{inner}")?;
+        }
+        match self.query {
+            Largest(k) => write!(f, " k={k}")?,
+            Smallest(k) => write!(f, " k={k} smallest")?,
+            Query::ArgMax { .. } => write!(f, " argmax")?,
+            Query::ArgMin { .. } => write!(f, " argmin")?,
+        }
+        write!(f, " {}", self.dtype.name())?;
+        if self.pattern != Normal {
+            write!(f, " {:?}", self.pattern)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn standard() -> Vec<Case> {
+    let sampling = Case::new("sampling", 32, 50_257, Largest(50));
+    let greedy = Case::new("greedy", 32, 50_257, ARG_MAX);
+    let mut cases = vec![
+        Case::new("routing", 16, 8, Largest(2)),
+        Case::new("routing", 16, 256, Largest(8)),
+        Case::new("routing", 32_768, 8, Largest(2)),
+        Case::new("routing", 4096, 64, Largest(6)),
+        Case::new("routing", 32_768, 256, Largest(8)),
+        Case::new("sampling", 1, 32_000, Largest(1)),
+        Case::new("sampling", 1, 50_257, Largest(50)),
+        Case::new("sampling", 1, 128_256, Largest(1000)),
+        sampling,
+        Case::new("sampling", 64, 262_144, Largest(64)),
+        Case::new("indexer", 1, 8192, Largest(2048)),
+        Case::new("indexer", 256, 8192, Largest(512)),
+        Case::new("indexer", 64, 131_072, Largest(2048)),
+        Case::new("autoencoder", 1024, 24_576, Largest(32)),
+        Case::new("autoencoder", 1024, 24_576, Largest(128)),
+        Case::new("neighbours", 20_000, 500, Smallest(10)),
+        Case::new("neighbours", 20_000, 500, Smallest(256)),
+        Case::new("neighbours", 10, 1_000_000, Smallest(100)),
+        Case::new("proposals", 1, 8400, Largest(300)),
+        Case::new("proposals", 32, 8400, Largest(300)),
+        Case::new("sparsify", 1, 25_000_000, Largest(25_000)),
+        Case::new("sparsify", 1, 25_000_000, Largest(250_000)),
+        Case::new("outer dim", 8, 21, Largest(3)).across(16_384),
+        Case::new("outer dim", 1, 4096, Largest(64)).across(1024),
+        Case::new("sort", 16, 65_536, Largest(65_536)),
+        Case::new("greedy", 1, 32_000, ARG_MAX),
+        Case::new("greedy", 1, 262_144, ARG_MAX),
+        greedy,
+        Case::new("greedy", 256, 128_256, ARG_MAX),
+        Case::new("classes", 32_768, 8, ARG_MAX),
+        Case::new("classes", 4096, 1000, ARG_MAX),
+        Case::new("neighbours", 20_000, 500, ARG_MIN),
+        Case::new("whole tensor", 1, 25_000_000, ARG_MAX),
+        Case::new("segmentation", 8, 21, ARG_MAX).across(512 * 512),
+    ];
+    for case in [sampling, greedy] {
+        cases.extend([BF16, F16, I32, I64].map(|dtype| Case { dtype, ..case }));
+        let patterns = [Softmax, Relu, MostlyMinusInfinity, Ascending, Equal];
+        cases.extend(patterns.map(|pattern| Case { pattern, ..case }));
+    }
+    if cfg!(feature = "autodiff") {
+        let trained = [
+            Case::new("backward", 4096, 64, Largest(6)),
+            Case::new("backward", 1024, 24_576, Largest(32)),
+            Case::new("backward", 1, 25_000_000, Largest(25_000)),
+        ];
+        let backward = true;
+        cases.extend(trained.map(|case| Case { backward, ..case }));
+    }
+    cases
+}
+
+/// Shapes, dtypes and data that nothing was tuned on.
+pub fn random(seed: u64) -> Vec<Case> {
+    let rng = &mut Rng::with_seed(seed);
+    let case = |_| {
+        let len = 4 * size(rng, 250_000) + rng.usize(..4);
+        let rows = size(rng, 8_000_000 / len);
+        let k = size(rng, len.min(4096));
+        let queries = [Largest(k), Largest(k), Smallest(k), ARG_MAX];
+        let inner = if rng.usize(..4) == 0 {
+            size(rng, rows)
+        } else {
+            1
+        };
+        let patterns = [
+            Softmax,
+            Relu,
+            MostlyMinusInfinity,
+            Ascending,
+            Descending,
+            Equal,
+        ];
+        Case {
+            dtype: pick(rng, &[F32, F32, F32, F32, BF16, F16, F64, I32, I64]),
+            pattern: if rng.bool() {
+                Normal
+            } else {
+                pick(rng, &patterns)
+            },
+            ..Case::new("random", rows / inner, len, pick(rng, &queries)).across(inner)
+        }
+    };
+    (0..60).map(case).collect()
+}
