@@ -56,38 +56,41 @@ pub(super) fn count_above<K: Lane, S: Simd>(
     count
 }
 
-/// Each step snaps a bound to the nearest key, so ties and gaps cost a step and not many. The
-/// worst case is one step per bit.
+/// A step that rules out no key snaps the bounds to the keys between them, so ties and gaps cost
+/// a step and not many. The worst case is one step per bit.
 #[inline(always)]
 fn by_bisection<K: Lane, S: Simd>(simd: S, keys: &[K], k: usize, slack: usize) -> K {
-    let vectors = keys.chunks_exact(lanes::<K, S>());
-    let (mut least, mut most) = (splat(simd, K::MAX), splat(simd, K::MIN));
-    for vector in vectors.clone() {
-        let vector = load(simd, vector);
-        (least, most) = (least.min(vector), most.max(vector));
-    }
-
-    let (mut low, mut high) = (least.reduce_min(), most.reduce_max());
-    while low < high {
-        let middle = splat(simd, (low | high) - ((low ^ high) >> 1));
-        let mut count = splat(simd, K::default());
-        let (mut least_above, mut most_below) = (splat(simd, K::MAX), splat(simd, K::MIN));
-        for vector in vectors.clone() {
-            let vector = load(simd, vector);
-            let above = vector.simd_ge(middle);
-            count = above.select(count + K::from(true), count);
-            least_above = above.select(least_above.min(vector), least_above);
-            most_below = above.select(most_below, most_below.max(vector));
+    let (mut low, mut high) = extremes_within::<K, S>(simd, keys, K::MIN, K::MAX);
+    let (mut reach_low, mut above_high) = (keys.len(), 0);
+    while low < high && reach_low > k + slack {
+        let middle = (low | high) - ((low ^ high) >> 1);
+        let mut count = 0;
+        for vector in keys.chunks_exact(lanes::<K, S>()) {
+            let reach = load(simd, vector).simd_ge(splat(simd, middle));
+            count += reach.to_bitmask().count_ones() as usize;
         }
-        let count = count.reduce_sum().index();
+        let stalled = count == reach_low || count == above_high;
         if count < k {
-            high = most_below.reduce_max();
-            continue;
+            (high, above_high) = (middle - K::from(true), count);
+        } else {
+            (low, reach_low) = (middle, count);
         }
-        low = least_above.reduce_min();
-        if count <= k + slack {
-            break;
+        if stalled {
+            (low, high) = extremes_within::<K, S>(simd, keys, low, high);
         }
     }
     low
+}
+
+/// The least key from `low` up, and the greatest up to `high`.
+#[inline(always)]
+fn extremes_within<K: Lane, S: Simd>(simd: S, keys: &[K], low: K, high: K) -> (K, K) {
+    let (bottom, top) = (splat(simd, K::MIN), splat(simd, K::MAX));
+    let (mut least, mut most) = (top, bottom);
+    for vector in keys.chunks_exact(lanes::<K, S>()) {
+        let vector = load(simd, vector);
+        least = least.min(vector.simd_ge(splat(simd, low)).select(vector, top));
+        most = most.max(vector.simd_le(splat(simd, high)).select(vector, bottom));
+    }
+    (least.reduce_min(), most.reduce_max())
 }

@@ -5,6 +5,7 @@
 use fearless_simd::prelude::*;
 
 use super::keys::{Keys, Lane, lanes, load, load_wide, splat, store};
+use super::memory::{gather, prefetch};
 use crate::spec::Rows;
 
 /// Working memory for the tiles of one task.
@@ -24,10 +25,12 @@ pub(super) struct Tile<'a> {
     /// The distance between rows.
     pub stride: isize,
     pub width: usize,
+    /// Whether the last of equals wins.
+    pub last: bool,
 }
 
 impl<T: Lane> ColumnSelector<T> {
-    /// Fills `best` with the same number of positions for each row of the tile, best first.
+    /// Fills `best` with `k` positions for each row of the tile, best first.
     #[inline(always)]
     pub fn select<S: Simd>(
         &mut self,
@@ -35,25 +38,32 @@ impl<T: Lane> ColumnSelector<T> {
         data: &[T],
         tile: Tile,
         keys: Keys<T::Wide>,
-        last: bool,
+        k: usize,
         best: &mut [u32],
     ) {
         let lanes = lanes::<T::Wide, S>();
-        let (k, padded) = (best.len() / tile.width, tile.width.next_multiple_of(lanes));
+        let padded = tile.width.next_multiple_of(lanes);
+        let direction = if tile.last {
+            -tile.rows.step
+        } else {
+            tile.rows.step
+        };
         self.keys.resize(k * padded, Default::default());
         self.positions.resize(k * padded, Default::default());
         self.strip.resize(padded, T::default());
 
         for seen in 0..tile.rows.len {
             // The first of equals stays, so walking backwards keeps the last.
-            let position = if last { tile.rows.len - 1 - seen } else { seen };
+            let position = if tile.last {
+                tile.rows.len - 1 - seen
+            } else {
+                seen
+            };
             let start = tile.rows.locate(tile.start, position);
             let strip = match data.get(start..start + padded) {
                 Some(strip) if tile.stride == 1 => strip,
                 _ => {
-                    for (row, value) in self.strip[..tile.width].iter_mut().enumerate() {
-                        *value = data[start.wrapping_add_signed(row as isize * tile.stride)];
-                    }
+                    gather(data, start, tile.stride, &mut self.strip[..tile.width]);
                     &self.strip
                 }
             };
@@ -61,6 +71,7 @@ impl<T: Lane> ColumnSelector<T> {
             let lists = (self.keys.chunks_exact_mut(k * lanes))
                 .zip(self.positions.chunks_exact_mut(k * lanes));
             for (vector, (list_keys, list_positions)) in strip.chunks_exact(lanes).zip(lists) {
+                prefetch(vector.as_ptr().wrapping_offset(direction));
                 let key = keys.canonical(simd, keys.raw(simd, load_wide(simd, vector)));
                 if seen >= k && k > 2 {
                     let worst = load(simd, &list_keys[(k - 1) * lanes..]);

@@ -5,6 +5,7 @@
 use fearless_simd::prelude::*;
 
 use super::keys::{Keys, Lane, Vector, lanes, load, splat};
+use super::memory::prefetch_after;
 
 /// Long enough to hide the horizontal maximum, short enough that the second look is cheap.
 const BLOCK_BYTES: usize = 4096;
@@ -61,6 +62,7 @@ fn maximum<T: Lane, S: Simd>(simd: S, block: &[T], keys: Keys<T>) -> T {
     let mut quads = block.chunks_exact(4 * lanes);
     for quad in &mut quads {
         for (maximum, vector) in maxima.iter_mut().zip(quad.chunks_exact(lanes)) {
+            prefetch_after(vector);
             *maximum = maximum.max(keys.raw(simd, load(simd, vector)));
         }
     }

@@ -161,7 +161,7 @@ impl<K: Lane> Keys<K> {
     pub fn lowest_tie(self, raw: K) -> K {
         match raw {
             _ if raw <= self.floor => K::MIN,
-            _ if raw == self.high_zero => self.low_zero,
+            _ if self.low_zero <= raw && raw <= self.high_zero => self.low_zero,
             _ => raw.min(self.ceiling),
         }
     }

@@ -6,6 +6,7 @@ mod bound;
 mod columns;
 mod extreme;
 mod keys;
+mod memory;
 mod row;
 mod schedule;
 mod sort;

@@ -11,6 +11,7 @@ use super::bound::kth_best;
 use super::keys::{
     Keys, Lane, MAX_WIDE_LANES, Vector, lane_numbers, lanes, load, load_wide, splat, store,
 };
+use super::memory::{prefetch, prefetch_after};
 use super::sort::Sorter;
 
 /// With three groups per value, random input leaves about `1.2 * k` candidates.
@@ -22,6 +23,9 @@ const BLOCK_VECTORS: usize = 16;
 /// A row this short is cheaper to sort whole than to filter.
 const SORT_WHOLE_LEN: usize = 32;
 
+/// Two rows this long fit in the L2 cache together.
+const CACHED_ROW_BYTES: usize = 256 << 10;
+
 /// Working memory for the rows of one task.
 #[derive(Default)]
 pub(super) struct RowSelector<K> {
@@ -32,9 +36,18 @@ pub(super) struct RowSelector<K> {
     positions: Vec<K>,
     found: usize,
     sorter: Sorter<K>,
+    /// The distance to the next row. The second pass fetches that while memory is idle.
+    next_row: isize,
 }
 
 impl<K: Lane> RowSelector<K> {
+    pub fn new(next_row: isize) -> Self {
+        Self {
+            next_row,
+            ..Self::default()
+        }
+    }
+
     /// Fills `best` with the positions of the best values: in rank order if `sorted`, else in input
     /// order. The row must hold at least [`MAX_WIDE_LANES`] values.
     #[inline(always)]
@@ -86,18 +99,18 @@ impl<K: Lane> RowSelector<K> {
             _ if 2 * k <= lanes => lanes,
             groups => groups.next_multiple_of(lanes).min(whole),
         };
-        self.group_maxima.clear();
         self.group_maxima.resize(groups, K::MIN);
 
         let block_len = BLOCK_VECTORS * lanes;
         let blocks = row.len() / block_len;
         // With more blocks than candidates, it pays to remember which blocks can be skipped.
-        if blocks > k {
+        if blocks > k && blocks * lanes >= groups {
             self.block_maxima.resize(blocks * lanes, K::MIN);
             let outputs = self.block_maxima.chunks_exact_mut(lanes);
             for (block, output) in row.chunks_exact(block_len).zip(outputs) {
                 let mut maxima = [splat(simd, K::MIN); 2];
                 for (at, vector) in block.chunks_exact(lanes).enumerate() {
+                    prefetch_after(vector);
                     maxima[at % 2] = maxima[at % 2].max(keys.raw(simd, load_wide(simd, vector)));
                 }
                 store::<K, S>(maxima[0].max(maxima[1]), output);
@@ -115,10 +128,13 @@ impl<K: Lane> RowSelector<K> {
                 &row[..whole],
                 &mut self.group_maxima,
                 #[inline(always)]
-                |vector| keys.raw(simd, load_wide(simd, vector)),
+                |vector| {
+                    prefetch_after(vector);
+                    keys.raw(simd, load_wide(simd, vector))
+                },
             );
         }
-        kth_best(simd, &self.group_maxima, k, k / 8)
+        kth_best(simd, &self.group_maxima, k, k / 16)
     }
 
     /// Collects what beats `threshold`, and ties with it until there are `k` candidates.
@@ -135,6 +151,11 @@ impl<K: Lane> RowSelector<K> {
         let block_len = BLOCK_VECTORS * lanes;
         let mut least = splat(simd, keys.lowest_tie(threshold));
         let mut found = 0;
+        let ahead = if size_of_val(row) <= CACHED_ROW_BYTES {
+            self.next_row
+        } else {
+            0
+        };
 
         for (block, values) in row.chunks(block_len).enumerate() {
             if let Some(maxima) = self.block_maxima.get(block * lanes..(block + 1) * lanes)
@@ -144,12 +165,14 @@ impl<K: Lane> RowSelector<K> {
             }
             let room = found + values.len() + MAX_WIDE_LANES;
             if self.keys.len() < room {
-                self.keys.resize(room + room / 2, K::MIN);
-                self.positions.resize(room + room / 2, K::MIN);
+                let len = (room + room / 2).max(2 * k.min(row.len() / 2));
+                self.keys.resize(len, K::MIN);
+                self.positions.resize(len, K::MIN);
             }
             let (out_keys, out_positions) = (&mut self.keys[..room], &mut self.positions[..room]);
             let mut positions = lane_numbers::<K, S>(simd) + K::from_index(block * block_len);
             for vector in values.chunks_exact(lanes) {
+                prefetch(vector.as_ptr().wrapping_offset(ahead));
                 let raw = keys.raw(simd, load_wide(simd, vector));
                 let kept = raw.simd_ge(least);
                 store::<K, S>(raw.compress(kept), &mut out_keys[found..]);
@@ -205,7 +228,7 @@ impl<K: Lane> RowSelector<K> {
     }
 }
 
-/// Deals the vectors of `values` round the groups, raising each group's maximum.
+/// Deals the vectors of `values` round the groups, and writes each group's maximum.
 #[inline(always)]
 fn deal<T, K: Lane, S: Simd>(
     simd: S,
@@ -214,8 +237,22 @@ fn deal<T, K: Lane, S: Simd>(
     raw: impl Fn(&[T]) -> Vector<K, S>,
 ) {
     let (lanes, groups) = (lanes::<K, S>(), maxima.len());
+    if groups == lanes {
+        let mut maximum = splat(simd, K::MIN);
+        for vector in values.chunks_exact(lanes) {
+            maximum = maximum.max(raw(vector));
+        }
+        return store::<K, S>(maximum, maxima);
+    }
+
+    let (first, mut rest) = values.split_at(groups);
+    for (maximum, vector) in maxima
+        .chunks_exact_mut(lanes)
+        .zip(first.chunks_exact(lanes))
+    {
+        store::<K, S>(raw(vector), maximum);
+    }
     // Four rounds at a time, so that a maximum is loaded and stored a quarter as often.
-    let mut rest = values;
     while let Some((rounds, after)) = rest.split_at_checked(4 * groups) {
         let round = |number: usize| rounds[number * groups..][..groups].chunks_exact(lanes);
         let vectors = round(0).zip(round(1)).zip(round(2).zip(round(3)));

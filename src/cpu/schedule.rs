@@ -6,7 +6,7 @@ use super::columns::{ColumnSelector, Tile};
 use super::extreme::{self, VECTOR_BYTES};
 use super::keys::{Keys, Lane, MAX_WIDE_LANES};
 use super::row::RowSelector;
-use super::threads;
+use super::{memory, threads};
 use crate::spec::{KeyMap, Rows, Selection};
 
 /// Insertion costs k per value, which past this is dearer than copying the rows out.
@@ -79,8 +79,8 @@ impl<T: Lane> Job<'_, T> {
         }
 
         let mut selected = Selected {
-            values: bytemuck::zeroed_vec(if with_values { count * k } else { 0 }),
-            positions: vec![0; count * k],
+            values: memory::zeroed(if with_values { count * k } else { 0 }),
+            positions: memory::zeroed(count * k),
         };
         if count * k == 0 {
             return selected;
@@ -170,12 +170,18 @@ impl<T: Lane> Job<'_, T> {
                 rows: self.rows,
                 start: self.rows.start(row),
                 stride: neighbours.stride,
+                last: self.selection.last,
                 width: max_width.min(evenly_spaced).min(positions.len() / k),
             };
             row += tile.width;
             let best;
             (best, positions) = positions.split_at_mut(tile.width * k);
-            selector.select(simd, self.data, tile, keys, self.selection.last, best);
+            // As constants, the commonest values of k unroll the insertion.
+            match k {
+                1 => selector.select(simd, self.data, tile, keys, 1, best),
+                2 => selector.select(simd, self.data, tile, keys, 2, best),
+                k => selector.select(simd, self.data, tile, keys, k, best),
+            }
         }
     }
 
@@ -189,7 +195,12 @@ impl<T: Lane> Job<'_, T> {
         ) = (self.rows.len, self.selection);
         let (narrow_keys, wide_keys) = (Keys::new(self.map), Keys::new(self.map));
         let count = positions.len() / k;
-        let mut selector = RowSelector::default();
+        let in_place = self.rows.step == 1 && count > 1;
+        let mut selector = RowSelector::new(if in_place {
+            self.rows.batch[0].stride
+        } else {
+            0
+        });
         let mut copies = Vec::new();
         for (number, best) in positions.chunks_exact_mut(k).enumerate() {
             let row = if self.rows.step == 1 {
@@ -210,13 +221,17 @@ impl<T: Lane> Job<'_, T> {
     fn copy_rows(self, first: usize, count: usize, copies: &mut Vec<T>) {
         let pitch = copy_pitch::<T>(self.rows.len);
         copies.resize(count * pitch, T::default());
-        let mut starts = [0; COPY_ROWS];
-        for (row, start) in starts[..count].iter_mut().enumerate() {
-            *start = self.rows.start(first + row);
-        }
-        for position in 0..self.rows.len {
-            for (row, &start) in starts[..count].iter().enumerate() {
-                copies[row * pitch + position] = self.data[self.rows.locate(start, position)];
+        // In square blocks, so that a cache line is used up before it can be evicted.
+        let (len, step) = (self.rows.len, self.rows.step);
+        let starts: [usize; COPY_ROWS] =
+            std::array::from_fn(|row| self.rows.start(first + row.min(count - 1)));
+        for position in (0..len).step_by(COPY_ROWS) {
+            let block = position..len.min(position + COPY_ROWS);
+            for (row, copy) in copies.chunks_exact_mut(pitch).enumerate() {
+                let ahead = self.rows.locate(starts[row], block.end + row);
+                memory::prefetch(self.data.as_ptr().wrapping_add(ahead));
+                let start = self.rows.locate(starts[row], position);
+                memory::gather(self.data, start, step, &mut copy[block.clone()]);
             }
         }
     }

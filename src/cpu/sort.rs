@@ -11,7 +11,7 @@ const COUNTING_VECTORS: usize = 12;
 #[derive(Default)]
 pub(super) struct Sorter<K> {
     ranks: Vec<K>,
-    ranked: Vec<u32>,
+
     counts: Vec<u32>,
     entries: Vec<(K, u32)>,
     spare: Vec<(K, u32)>,
@@ -35,7 +35,7 @@ impl<K: Lane> Sorter<K> {
     fn by_counting<S: Simd>(&mut self, simd: S, keys: &[K], positions: &[K], best: &mut [u32]) {
         let (lanes, len, k) = (lanes::<K, S>(), positions.len(), best.len());
         self.ranks.resize(COUNTING_VECTORS * lanes, K::MIN);
-        self.ranked.resize(COUNTING_VECTORS * lanes, 0);
+
         let one = K::from(true);
 
         for start in (0..len).step_by(lanes) {
@@ -56,10 +56,14 @@ impl<K: Lane> Sorter<K> {
             }
             store::<K, S>(rank, &mut self.ranks[start..]);
         }
+        let mut discarded = 0;
         for (rank, position) in self.ranks.iter().zip(positions) {
-            self.ranked[rank.index()] = position.index() as u32;
+            let rank = rank.index();
+            // Which candidates lose is unpredictable, so this must not be a branch.
+            let place = &mut best[rank.min(k - 1)];
+            *std::hint::select_unpredictable(rank < k, place, &mut discarded) =
+                position.index() as u32;
         }
-        best.copy_from_slice(&self.ranked[..k]);
     }
 
     /// Least significant digit first, on the distance from the best key. Candidates are close
@@ -77,32 +81,46 @@ impl<K: Lane> Sorter<K> {
         let passes = bits.div_ceil(keys.len().ilog2().clamp(8, 11));
         let digit_bits = bits.div_ceil(passes);
         let buckets = 1usize << digit_bits;
-        let digit = |key: K, pass: u32| {
-            (distance(key) >> (lowest_bit + pass * digit_bits)) as usize & (buckets - 1)
+        let digit = |distance: K, pass: u32| {
+            (distance.extend() >> (pass * digit_bits)) as usize & (buckets - 1)
         };
 
         self.entries.clear();
-        let entries = keys.iter().zip(positions);
         self.entries
-            .extend(entries.map(|(&key, position)| (key, position.index() as u32)));
+            .extend(keys.iter().zip(positions).map(|(&key, position)| {
+                (
+                    K::truncate((distance(key) >> lowest_bit) as i64),
+                    position.index() as u32,
+                )
+            }));
         self.spare.resize(keys.len(), Default::default());
-        self.counts.resize(buckets, 0);
-        let counts = &mut self.counts[..buckets];
+        self.counts.clear();
+        self.counts.resize(2 * buckets, 0);
+        let (starts, counts) = self.counts.split_at_mut(buckets);
+        let counts = &mut counts[..buckets];
+        for &(distance, _) in &self.entries {
+            counts[digit(distance, 0)] += 1;
+        }
 
         for pass in 0..passes {
-            counts.fill(0);
-            for &key in keys {
-                counts[digit(key, pass)] += 1;
-            }
             let mut total = 0;
-            for count in counts.iter_mut() {
-                total += std::mem::replace(count, total);
+            for (start, count) in starts.iter_mut().zip(counts.iter_mut()) {
+                *start = total;
+                total += std::mem::take(count);
             }
             let spare = &mut self.spare[..];
-            for &entry in &self.entries {
-                let next = &mut counts[digit(entry.0, pass)];
+            let mut place = |entry: (K, u32)| {
+                let next = &mut starts[digit(entry.0, pass)];
                 spare[*next as usize] = entry;
                 *next += 1;
+            };
+            if pass + 1 == passes {
+                self.entries.iter().copied().for_each(place);
+            } else {
+                for &entry in &self.entries {
+                    place(entry);
+                    counts[digit(entry.0, pass + 1)] += 1;
+                }
             }
             std::mem::swap(&mut self.entries, &mut self.spare);
         }

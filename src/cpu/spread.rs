@@ -1,6 +1,6 @@
 //! The inverse of a selection: values go back to their positions among zeros.
 
-use super::{keys::Lane, threads};
+use super::{keys::Lane, memory, threads};
 
 /// Touching a fresh page costs about as much as scanning this many bytes.
 const WORK_PER_PAGE: usize = 1 << 14;
@@ -13,7 +13,7 @@ pub(crate) fn spread<T: Lane, P: Lane>(
     positions: &[P],
     [outer, len, inner]: [usize; 3],
 ) -> Vec<T> {
-    let mut output: Vec<T> = bytemuck::zeroed_vec(outer * len * inner);
+    let mut output: Vec<T> = memory::zeroed(outer * len * inner);
     if positions.is_empty() {
         return output;
     }

@@ -1,0 +1,64 @@
+//! Reading and allocating memory without waiting on it.
+
+use bytemuck::Pod;
+
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+
+/// Hardware prefetchers stop at the end of a page, so a scan asks for the next one itself.
+const PREFETCH_BYTES: usize = 4096;
+
+/// A zeroed output. Faulting a large one in by 4 KiB pages would cost more than the selection.
+pub(super) fn zeroed<T: Pod>(len: usize) -> Vec<T> {
+    let mut output = bytemuck::zeroed_vec(len);
+    if len * size_of::<T>() >= 2 * HUGE_PAGE_BYTES {
+        ask_for_huge_pages(bytemuck::cast_slice_mut(&mut output));
+    }
+    output
+}
+
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(bytes: &mut [u8]) {
+    let skipped = bytes.as_ptr().addr().wrapping_neg() % HUGE_PAGE_BYTES;
+    let pages = &mut bytes[skipped..];
+    let len = pages.len() / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    // SAFETY: the range lies inside `bytes`, and this advice changes no contents. If the kernel
+    // declines it, the pages are just small.
+    unsafe { libc::madvise(pages.as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_: &mut [u8]) {}
+
+/// Fills `output` with the values at `start`, `start + stride` and so on.
+#[inline(always)]
+pub(super) fn gather<T: Copy>(data: &[T], start: usize, stride: isize, output: &mut [T]) {
+    let span = (output.len().saturating_sub(1) as isize).checked_mul(stride);
+    let end = span.and_then(|span| start.checked_add_signed(span));
+    assert!(
+        end.is_some_and(|end| start.max(end) < data.len()),
+        "the view lies in its buffer"
+    );
+    for (number, value) in output.iter_mut().enumerate() {
+        // SAFETY: the index lies between the first and the last, which were checked above.
+        *value =
+            unsafe { *data.get_unchecked(start.wrapping_add_signed(number as isize * stride)) };
+    }
+}
+
+/// Starts loading what a forward scan will need some time after `values`.
+#[inline(always)]
+pub(super) fn prefetch_after<T>(values: &[T]) {
+    prefetch(values.as_ptr().wrapping_byte_add(PREFETCH_BYTES));
+}
+
+#[inline(always)]
+pub(super) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, whatever the address, and every x86-64 has the instruction.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
