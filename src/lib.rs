@@ -10,6 +10,10 @@ mod ops;
 mod spec;
 mod tensor;
 
+#[cfg(test)]
+#[path = "../tests/support/mod.rs"]
+mod support;
+
 pub use install::{InstallError, install};
 pub use ops::SelectOps;
 pub use spec::{Error, Selection, TopKOptions};

@@ -5,7 +5,7 @@
 use fearless_simd::prelude::*;
 
 use super::keys::{Keys, Lane, lanes, load, load_wide, splat, store};
-use super::memory::{gather, prefetch};
+use super::memory::{gather, prefetch, steps_ahead};
 use crate::spec::Rows;
 
 /// Working memory for the tiles of one task.
@@ -43,11 +43,8 @@ impl<T: Lane> ColumnSelector<T> {
     ) {
         let lanes = lanes::<T::Wide, S>();
         let padded = tile.width.next_multiple_of(lanes);
-        let direction = if tile.last {
-            -tile.rows.step
-        } else {
-            tile.rows.step
-        };
+        let forward = tile.rows.step * steps_ahead::<T>(tile.rows.step) as isize;
+        let ahead = if tile.last { -forward } else { forward };
         self.keys.resize(k * padded, Default::default());
         self.positions.resize(k * padded, Default::default());
         self.strip.resize(padded, T::default());
@@ -71,7 +68,7 @@ impl<T: Lane> ColumnSelector<T> {
             let lists = (self.keys.chunks_exact_mut(k * lanes))
                 .zip(self.positions.chunks_exact_mut(k * lanes));
             for (vector, (list_keys, list_positions)) in strip.chunks_exact(lanes).zip(lists) {
-                prefetch(vector.as_ptr().wrapping_offset(direction));
+                prefetch(vector.as_ptr().wrapping_offset(ahead));
                 let key = keys.canonical(simd, keys.raw(simd, load_wide(simd, vector)));
                 if seen >= k && k > 2 {
                     let worst = load(simd, &list_keys[(k - 1) * lanes..]);

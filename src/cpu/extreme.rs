@@ -8,7 +8,7 @@ use super::keys::{Keys, Lane, Vector, lanes, load, splat};
 use super::memory::prefetch_after;
 
 /// Long enough to hide the horizontal maximum, short enough that the second look is cheap.
-const BLOCK_BYTES: usize = 4096;
+const BLOCK_BYTES: usize = 2048;
 
 /// The widest vector. A row must be at least this long.
 pub(super) const VECTOR_BYTES: usize = 64;
@@ -28,7 +28,21 @@ pub(super) fn position<T: Lane, S: Simd>(simd: S, row: &[T], keys: Keys<T>, last
     while start < row.len() {
         // Reading a value twice changes no maximum, so a short last block reaches back.
         let block = start.min(row.len() - lanes)..end.min(row.len());
-        let key = keys.lowest_tie(maximum(simd, &row[block.clone()], keys));
+        let values = &row[block.clone()];
+        let key = match keys.plain_flip() {
+            Some(flip) => maximum(
+                simd,
+                values,
+                #[inline(always)]
+                |bits| bits ^ flip,
+            ),
+            None => keys.lowest_tie(maximum(
+                simd,
+                values,
+                #[inline(always)]
+                |bits| keys.raw(simd, bits),
+            )),
+        };
         if start == 0 || key > best || (last && key == best) {
             (best, best_block) = (key, block);
         }
@@ -55,19 +69,22 @@ pub(super) fn position<T: Lane, S: Simd>(simd: S, row: &[T], keys: Keys<T>, last
 }
 
 #[inline(always)]
-fn maximum<T: Lane, S: Simd>(simd: S, block: &[T], keys: Keys<T>) -> T {
+fn maximum<T: Lane, S: Simd>(
+    simd: S,
+    block: &[T],
+    raw: impl Fn(Vector<T, S>) -> Vector<T, S>,
+) -> T {
     let lanes = lanes::<T, S>();
-    let mut maxima: [Vector<T, S>; 4] =
-        [keys.raw(simd, load(simd, &block[block.len() - lanes..])); 4];
+    let mut maxima: [Vector<T, S>; 4] = [raw(load(simd, &block[block.len() - lanes..])); 4];
     let mut quads = block.chunks_exact(4 * lanes);
     for quad in &mut quads {
         for (maximum, vector) in maxima.iter_mut().zip(quad.chunks_exact(lanes)) {
             prefetch_after(vector);
-            *maximum = maximum.max(keys.raw(simd, load(simd, vector)));
+            *maximum = maximum.max(raw(load(simd, vector)));
         }
     }
     for vector in quads.remainder().chunks_exact(lanes) {
-        maxima[0] = maxima[0].max(keys.raw(simd, load(simd, vector)));
+        maxima[0] = maxima[0].max(raw(load(simd, vector)));
     }
     let [a, b, c, d] = maxima;
     a.max(b).max(c.max(d)).reduce_max()

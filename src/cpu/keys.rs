@@ -147,6 +147,12 @@ impl<K: Lane> Keys<K> {
         (bits ^ flip) + self.bias
     }
 
+    /// For an int dtype, what to XOR a value with: all that its raw key needs.
+    #[inline(always)]
+    pub fn plain_flip(self) -> Option<K> {
+        (self.flip_positive == self.flip_negative).then_some(self.flip_positive)
+    }
+
     #[inline(always)]
     pub fn canonical<S: Simd>(self, simd: S, raw: Vector<K, S>) -> Vector<K, S> {
         let key = raw

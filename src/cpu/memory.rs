@@ -38,11 +38,22 @@ pub(super) fn gather<T: Copy>(data: &[T], start: usize, stride: isize, output: &
         end.is_some_and(|end| start.max(end) < data.len()),
         "the view lies in its buffer"
     );
-    for (number, value) in output.iter_mut().enumerate() {
+    let read = |number: usize| {
         // SAFETY: the index lies between the first and the last, which were checked above.
-        *value =
-            unsafe { *data.get_unchecked(start.wrapping_add_signed(number as isize * stride)) };
+        unsafe { *data.get_unchecked(start.wrapping_add_signed(number as isize * stride)) }
+    };
+    let (eights, rest) = output.as_chunks_mut::<8>();
+    for (number, eight) in eights.iter_mut().enumerate() {
+        *eight = std::array::from_fn(|lane| read(8 * number + lane));
     }
+    for (number, value) in rest.iter_mut().enumerate() {
+        *value = read(8 * eights.len() + number);
+    }
+}
+
+/// How many steps of this size ahead a strided walk should prefetch.
+pub(super) fn steps_ahead<T>(step: isize) -> usize {
+    PREFETCH_BYTES.div_ceil(step.unsigned_abs().max(1) * size_of::<T>())
 }
 
 /// Starts loading what a forward scan will need some time after `values`.

@@ -5,6 +5,7 @@
 mod bound;
 mod columns;
 mod extreme;
+mod job;
 mod keys;
 mod memory;
 mod row;
@@ -12,6 +13,8 @@ mod schedule;
 mod sort;
 #[cfg(feature = "flex")]
 mod spread;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 #[cfg(feature = "flex")]

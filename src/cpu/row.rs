@@ -1,4 +1,4 @@
-//! Top-k of a contiguous row, in two branch-free passes.
+//! Top-k of a contiguous row, in two passes.
 //!
 //! The first deals the row into a few groups per wanted value and takes each group's maximum. At
 //! least k values reach the k-th best maximum, and usually few more. The second collects those, in
@@ -63,6 +63,15 @@ impl<K: Lane> RowSelector<K> {
         let threshold = self.threshold(simd, row, keys, k);
         self.collect(simd, row, keys, k, threshold);
 
+        let best = if sorted {
+            self.place_worst_ties(simd, best)
+        } else {
+            best
+        };
+        let k = best.len();
+        if k == 0 {
+            return;
+        }
         let spare = if sorted { k / 2 + SORT_WHOLE_LEN } else { 0 };
         if self.found > k + spare {
             simd.vectorize(
@@ -151,6 +160,8 @@ impl<K: Lane> RowSelector<K> {
         let block_len = BLOCK_VECTORS * lanes;
         let mut least = splat(simd, keys.lowest_tie(threshold));
         let mut found = 0;
+        // Where few vectors hold a candidate, finding those first beats compressing all.
+        let sparse = row.len() / lanes > 4 * k;
         let ahead = if size_of_val(row) <= CACHED_ROW_BYTES {
             self.next_row
         } else {
@@ -170,28 +181,41 @@ impl<K: Lane> RowSelector<K> {
                 self.positions.resize(len, K::MIN);
             }
             let (out_keys, out_positions) = (&mut self.keys[..room], &mut self.positions[..room]);
-            let mut positions = lane_numbers::<K, S>(simd) + K::from_index(block * block_len);
-            for vector in values.chunks_exact(lanes) {
-                prefetch(vector.as_ptr().wrapping_offset(ahead));
-                let raw = keys.raw(simd, load_wide(simd, vector));
-                let kept = raw.simd_ge(least);
-                store::<K, S>(raw.compress(kept), &mut out_keys[found..]);
-                store::<K, S>(positions.compress(kept), &mut out_positions[found..]);
-                found += kept.to_bitmask().count_ones() as usize;
-                positions += K::from_index(lanes);
+            let first = block * block_len;
+            let mut keep = {
+                #[inline(always)]
+                |at: usize, skipped: usize| {
+                    let raw = keys.raw(simd, load_wide(simd, &row[at..]));
+                    let lane = lane_numbers::<K, S>(simd);
+                    let kept =
+                        raw.simd_ge(least) & lane.simd_ge(splat(simd, K::from_index(skipped)));
+                    let positions = lane + K::from_index(at);
+                    store::<K, S>(raw.compress(kept), &mut out_keys[found..]);
+                    store::<K, S>(positions.compress(kept), &mut out_positions[found..]);
+                    found += kept.to_bitmask().count_ones() as usize;
+                }
+            };
+            let vectors = values.chunks_exact(lanes).enumerate();
+            if sparse {
+                let mut hits = 0u32;
+                for (number, vector) in vectors {
+                    prefetch(vector.as_ptr().wrapping_offset(ahead));
+                    let raw = keys.raw(simd, load_wide(simd, vector));
+                    hits |= u32::from(raw.simd_ge(least).any_true()) << number;
+                }
+                while hits != 0 {
+                    keep(first + hits.trailing_zeros() as usize * lanes, 0);
+                    hits &= hits - 1;
+                }
+            } else {
+                for (number, vector) in vectors {
+                    prefetch(vector.as_ptr().wrapping_offset(ahead));
+                    keep(first + number * lanes, 0);
+                }
             }
             if values.len() % lanes != 0 {
                 // The row's last vector, less the lanes that were seen above.
-                let seen = K::from_index(lanes - values.len() % lanes);
-                let raw = keys.raw(simd, load_wide(simd, &row[row.len() - lanes..]));
-                let unseen = lane_numbers::<K, S>(simd).simd_ge(splat(simd, seen));
-                let kept = raw.simd_ge(least) & unseen;
-                store::<K, S>(raw.compress(kept), &mut out_keys[found..]);
-                store::<K, S>(
-                    (positions - seen).compress(kept),
-                    &mut out_positions[found..],
-                );
-                found += kept.to_bitmask().count_ones() as usize;
+                keep(row.len() - lanes, lanes - values.len() % lanes);
             }
             if found >= k {
                 let Some(better) = keys.lowest_better(threshold) else {
@@ -205,6 +229,47 @@ impl<K: Lane> RowSelector<K> {
             store::<K, S>(keys.canonical(simd, load(simd, vector)), vector);
         }
         self.found = found;
+    }
+
+    /// Ties with the worst candidate are already in order and go last. Masked and rectified rows
+    /// have many, so those are placed unsorted. Gives the part of `best` that is left to fill.
+    #[inline(always)]
+    fn place_worst_ties<'a, S: Simd>(&mut self, simd: S, best: &'a mut [u32]) -> &'a mut [u32] {
+        let (lanes, found) = (lanes::<K, S>(), self.found);
+        if found <= SORT_WHOLE_LEN {
+            return best;
+        }
+        let worst = self.keys[..found].iter().copied().fold(K::MAX, K::min);
+        let better = self.keys[..found]
+            .iter()
+            .map(|&key| u32::from(key > worst))
+            .sum::<u32>() as usize;
+        if found - better < found / 4 {
+            return best;
+        }
+
+        let (head, tail) = best.split_at_mut(better.min(best.len()));
+        let ties = self
+            .keys
+            .iter()
+            .zip(&self.positions)
+            .filter(|&(&key, _)| key == worst);
+        for (best, (_, position)) in tail.iter_mut().zip(ties) {
+            *best = position.index() as u32;
+        }
+        store::<K, S>(splat(simd, worst), &mut self.keys[found..]);
+        self.found = 0;
+        for at in (0..found).step_by(lanes) {
+            let (keys, positions) = (
+                load(simd, &self.keys[at..]),
+                load(simd, &self.positions[at..]),
+            );
+            let kept = keys.simd_gt(splat(simd, worst));
+            store::<K, S>(keys.compress(kept), &mut self.keys[self.found..]);
+            store::<K, S>(positions.compress(kept), &mut self.positions[self.found..]);
+            self.found += kept.to_bitmask().count_ones() as usize;
+        }
+        head
     }
 
     /// Keeps exactly the best `k` candidates, in order.

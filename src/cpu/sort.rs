@@ -1,4 +1,4 @@
-//! Stable sorting of candidates, best first. Neither method branches on the data.
+//! Stable sorting of candidates, best first: by counting ranks, or by radix.
 
 use fearless_simd::prelude::*;
 
@@ -78,11 +78,15 @@ impl<K: Lane> Sorter<K> {
         let lowest_bit = varying.extend().trailing_zeros() % 64;
         let bits = (u64::BITS - (distance(least) >> lowest_bit).leading_zeros()).max(1);
         // More buckets than keys would cost more to sum than a pass saves.
-        let passes = bits.div_ceil(keys.len().ilog2().clamp(8, 11));
-        let digit_bits = bits.div_ceil(passes);
+        let widest_digit = (keys.len().ilog2() - 1).clamp(8, 11);
+        // Past these bits, so few keys still agree that it is cheaper to repair them afterwards.
+        let deciding_bits = keys.len().ilog2() + 8;
+        let passes = bits.min(deciding_bits).div_ceil(widest_digit);
+        let digit_bits = bits.div_ceil(passes).min(widest_digit);
+        let skipped_bits = bits.saturating_sub(passes * digit_bits);
         let buckets = 1usize << digit_bits;
         let digit = |distance: K, pass: u32| {
-            (distance.extend() >> (pass * digit_bits)) as usize & (buckets - 1)
+            (distance.extend() >> (skipped_bits + pass * digit_bits)) as usize & (buckets - 1)
         };
 
         self.entries.clear();
@@ -124,8 +128,27 @@ impl<K: Lane> Sorter<K> {
             }
             std::mem::swap(&mut self.entries, &mut self.spare);
         }
+        if skipped_bits > 0 {
+            repair(&mut self.entries, skipped_bits);
+        }
         for (best, &(_, position)) in best.iter_mut().zip(&self.entries) {
             *best = position;
         }
+    }
+}
+
+/// Finishes sorting entries that are in order but for the low bits of their distances.
+fn repair<K: Lane>(entries: &mut [(K, u32)], low_bits: u32) {
+    let high = |entry: &(K, u32)| entry.0.extend() >> low_bits;
+    let mut at = 1;
+    while at < entries.len() {
+        let entry = entries[at];
+        if (entry.0 ^ K::MIN) < (entries[at - 1].0 ^ K::MIN) {
+            let agrees = |other: &&(K, u32)| high(other) == high(&entry);
+            let start = at - entries[..at].iter().rev().take_while(agrees).count();
+            at += entries[at..].iter().take_while(agrees).count();
+            entries[start..at].sort_unstable();
+        }
+        at += 1;
     }
 }

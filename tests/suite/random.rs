@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use crate::check::{check, check_array, check_variants};
 use crate::devices::{dtypes, is_cube};
-use crate::support::inputs::{PATTERNS, Pattern, generate, pick, size};
+use crate::support::inputs::{PATTERNS, Pattern, generate, pick, random_query, size};
 use crate::support::oracle::Query;
 
 on_every_device!(
@@ -16,20 +16,6 @@ on_every_device!(
     every_k,
     every_pattern_in_every_regime,
 );
-
-pub fn random_query(rng: &mut Rng, len: usize) -> Query {
-    let k = if rng.usize(..8) == 0 {
-        len
-    } else {
-        size(rng, len)
-    };
-    match rng.usize(..6) {
-        0 => Query::ArgMax { last: rng.bool() },
-        1 => Query::ArgMin { last: rng.bool() },
-        2 | 3 => Query::Largest(k),
-        _ => Query::Smallest(k),
-    }
-}
 
 /// A software GPU spends its time compiling, so it gets fewer cases.
 fn cases(device: &Device, on_the_host: usize) -> usize {
@@ -112,6 +98,7 @@ fn every_pattern_in_every_regime(device: &Device) {
             ([2, 20_001], 1, 5000),
             ([9001, 12], 0, 3),
             ([5003, 6], 0, 40),
+            ([40_003, 3], 0, 2),
         ] {
             let input = generate(rng, pattern, DType::F32, &shape);
             let top_k = pick(rng, &[Query::Largest(k), Query::Smallest(k)]);

@@ -4,6 +4,7 @@ use burn::tensor::{DType, bf16, f16};
 use fastrand::Rng;
 
 use super::array::Array;
+use super::oracle::Query;
 
 pub const DTYPES: [DType; 12] = [
     DType::F32,
@@ -123,5 +124,19 @@ pub fn encode(value: f64, dtype: DType) -> u64 {
             let offset = if dtype.is_uint() { 1 << 63 } else { 0 };
             (signed ^ offset) >> (64 - 8 * dtype.size())
         }
+    }
+}
+
+pub fn random_query(rng: &mut Rng, len: usize) -> Query {
+    let k = if rng.usize(..8) == 0 {
+        len
+    } else {
+        size(rng, len)
+    };
+    match rng.usize(..6) {
+        0 => Query::ArgMax { last: rng.bool() },
+        1 => Query::ArgMin { last: rng.bool() },
+        2 | 3 => Query::Largest(k),
+        _ => Query::Smallest(k),
     }
 }
