@@ -116,15 +116,13 @@ pub fn standard() -> Vec<Case> {
         let patterns = [Softmax, Relu, MostlyMinusInfinity, Ascending, Equal];
         cases.extend(patterns.map(|pattern| Case { pattern, ..case }));
     }
-    if cfg!(feature = "autodiff") {
-        let trained = [
-            Case::new("backward", 4096, 64, Largest(6)),
-            Case::new("backward", 1024, 24_576, Largest(32)),
-            Case::new("backward", 1, 25_000_000, Largest(25_000)),
-        ];
-        let backward = true;
-        cases.extend(trained.map(|case| Case { backward, ..case }));
-    }
+    let trained = [
+        Case::new("backward", 4096, 64, Largest(6)),
+        Case::new("backward", 1024, 24_576, Largest(32)),
+        Case::new("backward", 1, 25_000_000, Largest(25_000)),
+    ];
+    let backward = true;
+    cases.extend(trained.map(|case| Case { backward, ..case }));
     cases
 }
 

@@ -42,7 +42,6 @@ impl Contest<'_> {
             shape,
             ..input.clone()
         };
-        #[cfg(feature = "autodiff")]
         if case.backward {
             return self.run_backward::<D>(case, input);
         }
@@ -77,7 +76,6 @@ impl Contest<'_> {
         self.time_both(expected.indices.shape[1], ours, burn)
     }
 
-    #[cfg(feature = "autodiff")]
     fn run_backward<const D: usize>(&self, case: &Case, input: &Array) -> Times {
         let expected = answer(input, 1, case.query);
         let (k, device) = (expected.indices.shape[1], self.device.clone().autodiff());

@@ -58,12 +58,7 @@ fn main() -> anyhow::Result<()> {
         burn_select::install()?;
     }
     let device = arguments.device.open();
-    let burn_stalls = match arguments.device {
-        #[cfg(feature = "flex")]
-        DeviceName::Flex => false,
-        #[allow(unreachable_patterns)]
-        _ => !arguments.install,
-    };
+    let burn_stalls = arguments.device != DeviceName::Flex && !arguments.install;
     let default_max_k = if burn_stalls {
         BURN_GPU_MAX_K
     } else {

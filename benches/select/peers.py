@@ -87,7 +87,9 @@ def measure(request: Request) -> dict[str, float]:
 
 
 def main() -> None:
-    print(json.dumps(f"PyTorch {torch.__version__}, NumPy {np.__version__}"), flush=True)
+    print(
+        json.dumps(f"PyTorch {torch.__version__}, NumPy {np.__version__}"), flush=True
+    )
     for line in sys.stdin:
         print(json.dumps(measure(Request(**json.loads(line)))), flush=True)
 

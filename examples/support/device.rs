@@ -4,7 +4,6 @@ use burn::tensor::Device;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum DeviceName {
-    #[cfg(feature = "flex")]
     Flex,
     #[cfg(feature = "vulkan")]
     Vulkan,
@@ -24,7 +23,6 @@ pub enum DeviceName {
 impl DeviceName {
     pub fn open(self) -> Device {
         match self {
-            #[cfg(feature = "flex")]
             Self::Flex => Device::flex(),
             #[cfg(feature = "vulkan")]
             Self::Vulkan => Device::vulkan(Default::default()),

@@ -6,7 +6,6 @@ use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::*;
 use cubecl::server::{CubeCountSelection, Handle};
 
-use super::Tuning;
 use super::kernel::spread::clear_buffer;
 use super::plan::Planner;
 use crate::Error;
@@ -63,15 +62,12 @@ pub(super) struct Gpu<'a> {
 
 impl<'a> Gpu<'a> {
     /// For work on buffers of at most `elements` items.
-    pub fn new(client: &'a Client, tuning: &'a Tuning, elements: usize) -> Self {
+    pub fn new(client: &'a Client, planner: Planner<'a>, elements: usize) -> Self {
         // Half the range is left for the units that overshoot.
-        let wide = tuning.wide_addresses || elements > i32::MAX as usize;
+        let wide = planner.tuning.wide_addresses || elements > i32::MAX as usize;
         Self {
             client,
-            planner: Planner {
-                tuning,
-                hardware: &client.properties().hardware,
-            },
+            planner,
             address_type: if wide {
                 AddressType::U64
             } else {

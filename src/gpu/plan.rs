@@ -1,5 +1,6 @@
 //! Choosing kernels and their sizes: a pure function of the problem, the tuning and the hardware.
 
+use cubecl::client::Client;
 use cubecl::ir::HardwareProperties;
 
 use super::Tuning;
@@ -15,8 +16,11 @@ const STREAMING_UNITS: u32 = 256;
 /// More list slots than this in one unit would spill its registers.
 const MAX_SLOTS: usize = 16;
 
-/// Cubes that split a row each read a count from all the others.
-const MAX_PARTS: usize = 512;
+/// Cubes that split a row each read the counts of all the others, so their number is limited.
+const MAX_PARTS_PER_UNIT: usize = 2;
+
+/// One team merges the winners of a row's parts.
+const MAX_WINNERS: usize = 1024;
 
 /// Shared memory left for a kernel's few loose words and their alignment.
 const SHARED_MARGIN: usize = 256;
@@ -120,7 +124,12 @@ pub(super) struct Planner<'a> {
     pub hardware: &'a HardwareProperties,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    pub fn new(tuning: &'a Tuning, client: &'a Client) -> Self {
+        let hardware = &client.properties().hardware;
+        Self { tuning, hardware }
+    }
+
     pub fn plan(&self, problem: &Problem) -> Plan {
         let (tuning, rows) = (self.tuning, problem.rows);
         let use_lists = match problem.stage {
@@ -155,7 +164,7 @@ impl Planner<'_> {
         let units = cube.units as usize;
         let parts = (self.tuning.resident_units.div_ceil(rows * units))
             .min(len / (units * self.tuning.min_unit_chunks.max(1)))
-            .clamp(1, MAX_PARTS);
+            .clamp(1, MAX_PARTS_PER_UNIT * units);
         let part_len = len.div_ceil(parts).next_multiple_of(units);
         Split {
             cube,
@@ -233,7 +242,7 @@ impl Planner<'_> {
             {
                 idle.div_ceil(team)
                     .min(visits / shortest)
-                    .min(MAX_PARTS * 2 / slots)
+                    .min(MAX_WINNERS / slots)
             }
             _ => 1,
         }

@@ -1,1 +1,159 @@
+//! Compiles the kernels for an H100 without one. In this build a launch is compiled, not run.
+//!
+//! The buffers come from whatever CubeCL device `BURN_DEVICE` names. The PTX is written to the
+//! folder in `BURN_SELECT_PTX_DIR`, if set, for `ptxas`.
 
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use burn::backend::DispatchDevice;
+use burn_cubecl::tensor::CubeTensor;
+use burn_tensor::{DType, Device, IntDType, Shape};
+use cubecl::Compiler;
+use cubecl::ir::nvidia::SmArch;
+use cubecl::prelude::*;
+use cubecl_llvm::nvptx::ptx_version::PtxVersion;
+use cubecl_llvm::{LlvmTarget, PlironArtifact, PlironCompiler, PlironOptions};
+
+use super::plan::Planner;
+use super::select::top_k_planned;
+use super::{Outputs, Tuning, spread};
+use crate::{Selection, TopKOptions};
+
+thread_local! {
+    static LAUNCHED: RefCell<Vec<Box<dyn CubeKernel>>> = RefCell::default();
+}
+
+fn device() -> cubecl::Device {
+    match Device::default().as_dispatch() {
+        DispatchDevice::Cube(device) => device.clone(),
+        other => panic!("{other:?} is not a CubeCL device"),
+    }
+}
+
+fn h100() -> DeviceProperties {
+    let mut properties = device().client().properties().clone();
+    let hardware = &mut properties.hardware;
+    (hardware.plane_size_min, hardware.plane_size_max) = (32, 32);
+    (hardware.max_units_per_cube, hardware.max_cube_dim) = (1024, (1024, 1024, 64));
+    hardware.max_shared_memory_size = 227 << 10;
+    hardware.max_vector_size = VectorSize::MAX;
+    properties
+}
+
+pub(super) fn record<K: CubeKernel>(
+    build: impl FnOnce(Arc<DeviceProperties>, Arc<TargetProperties>) -> K,
+) {
+    let kernel = build(Arc::new(h100()), Arc::default());
+    LAUNCHED.with_borrow_mut(|launched| launched.push(Box::new(kernel)));
+}
+
+fn compile(kernel: &dyn CubeKernel) -> String {
+    let mut definition = kernel.define();
+    definition.settings.execution_mode = ExecutionMode::Unchecked;
+    let options = PlironOptions {
+        sm_arch: Some(SmArch::new(90, true)),
+        ptx_version: PtxVersion::for_driver(13000),
+        ..Default::default()
+    };
+    let mut compiler = PlironCompiler {
+        target: LlvmTarget::Nvptx,
+    };
+    match compiler.compile(definition, &options) {
+        Ok(PlironArtifact::NvptxCode(module)) => {
+            let text = module.ptx.iter().take_while(|&&byte| byte != 0);
+            text.map(|&byte| char::from(byte as u8)).collect()
+        }
+        Ok(_) => unreachable!("the target is NVPTX"),
+        Err(error) => panic!("{}: {error}", kernel.name()),
+    }
+}
+
+fn launch_every_plan() {
+    let (device, hardware) = (device(), h100().hardware);
+    let client = device.client();
+    let mut tuning = Tuning::new(&client);
+    (tuning.plane_ops, tuning.max_units, tuning.resident_units) = (true, 1024, 132 * 2048);
+    let tensor = |shape: [usize; 2], dtype: DType| {
+        let handle = client.empty(shape[0] * shape[1] * dtype.size());
+        CubeTensor::new_contiguous(client.clone(), device.clone(), shape.into(), handle, dtype)
+    };
+
+    for dtype in [DType::F32, DType::F16, DType::I64, DType::U8] {
+        tuning.wide_addresses = dtype == DType::I64;
+        for (shape, dim, k) in [
+            ([4, 262_144], 1, 1),
+            ([21, 4096], 0, 1),
+            ([21, 4096], 0, 2),
+            ([4096, 256], 1, 8),
+            ([4096, 256], 1, 16),
+            ([4096, 500], 1, 32),
+            ([1024, 8192], 1, 256),
+            ([64, 131_072], 1, 50),
+            ([64, 131_072], 1, 2048),
+            ([131_072, 64], 0, 50),
+            ([1, 10_000_000], 1, 25_000),
+            ([4, 65_536], 1, 65_536),
+        ] {
+            let options = TopKOptions::default().dim(dim);
+            let selection = Selection::top_k(&Shape::new(shape), k, options).unwrap();
+            let planner = Planner {
+                tuning: &tuning,
+                hardware: &hardware,
+            };
+            let outputs = Outputs::Both(IntDType::I32);
+            top_k_planned(tensor(shape, dtype), selection, outputs, planner).unwrap();
+        }
+        for values in [Some(tensor([4, 8], dtype)), None] {
+            spread(values, tensor([4, 8], DType::I32), 1, 64, dtype).unwrap();
+        }
+    }
+}
+
+#[test]
+fn every_kernel_compiles_to_ptx() {
+    launch_every_plan();
+    let (mut seen, mut names, mut vectorized) = (HashSet::new(), BTreeSet::new(), BTreeSet::new());
+    for kernel in LAUNCHED.take() {
+        if !seen.insert(kernel.id()) {
+            continue;
+        }
+        let (name, ptx) = (
+            kernel.name().rsplit("::").next().unwrap(),
+            compile(&*kernel),
+        );
+        assert!(ptx.contains(".entry"), "{name}: {ptx}");
+        names.insert(name);
+        let is_wide_load = |line: &str| {
+            line.contains("ld.global") && (line.contains(".v4.b32") || line.contains(".v2.b64"))
+        };
+        if ptx.lines().any(is_wide_load) {
+            vectorized.insert(name);
+        }
+        if let Ok(folder) = std::env::var("BURN_SELECT_PTX_DIR") {
+            std::fs::write(format!("{folder}/{name}-{}.ptx", seen.len()), ptx).unwrap();
+        }
+    }
+
+    let readers = [
+        "CopySelected",
+        "CountDigit",
+        "CountSelected",
+        "GroupMaxima",
+        "SelectByLists",
+        "SelectByWindow",
+    ];
+    let others = [
+        "ClearBuffer",
+        "CountForSort",
+        "ScatterForSort",
+        "SpreadValues",
+        "WriteSelected",
+    ];
+    assert_eq!(names, readers.into_iter().chain(others).collect());
+    assert!(
+        vectorized.is_superset(&readers.into()),
+        "16-byte loads only in {vectorized:?}"
+    );
+}

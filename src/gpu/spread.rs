@@ -8,6 +8,7 @@ use cubecl::prelude::*;
 use super::Tuning;
 use super::kernel::spread::spread_values;
 use super::launch::{Gpu, buffer, launch};
+use super::plan::Planner;
 use crate::Error;
 
 /// Zeros of `dtype` with `len` places along `dim`, and `values` (or ones) at `indices`.
@@ -27,7 +28,7 @@ pub(crate) fn spread(
     let longest = (values.iter().chain([&indices]))
         .map(|tensor| tensor.handle.size() as usize / tensor.dtype.size())
         .fold(shape.num_elements(), usize::max);
-    let gpu = Gpu::new(&client, &tuning, longest);
+    let gpu = Gpu::new(&client, Planner::new(&tuning, &client), longest);
 
     let types = [gpu.carrier(dtype)?, dtype_to_storage_type(indices.dtype)];
     let output = gpu.zeroed(shape.num_elements(), dtype.size())?;

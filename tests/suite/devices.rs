@@ -7,7 +7,6 @@ use crate::support::inputs::DTYPES;
 /// Makes a test of each function for Flex, for the fallback and for the CubeCL device.
 macro_rules! on_every_device {
     ($($test:ident),* $(,)?) => {
-        #[cfg(feature = "flex")]
         mod flex {
             $(#[test] fn $test() { super::$test(&burn::tensor::Device::flex()) })*
         }

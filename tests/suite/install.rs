@@ -251,7 +251,6 @@ fn a_cached_plan_follows_new_shapes_and_hard_values() {
     });
 }
 
-#[cfg(feature = "autodiff")]
 #[test]
 fn a_tracked_topk_is_caught_and_has_its_gradient() {
     installed(|device| {

@@ -8,7 +8,6 @@ mod devices;
 
 mod arguments;
 mod check;
-#[cfg(feature = "autodiff")]
 mod gradients;
 mod hard_inputs;
 mod random;

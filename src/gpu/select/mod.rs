@@ -16,7 +16,7 @@ use super::kernel::lists::{ListWorkLaunch, select_by_lists};
 use super::kernel::maxima::group_maxima;
 use super::kernel::window::select_by_window;
 use super::launch::{Gpu, buffer, launch, unsigned};
-use super::plan::{GroupsPlan, ListsPlan, Plan, Stage, WindowPlan};
+use super::plan::{GroupsPlan, ListsPlan, Plan, Planner, Stage, WindowPlan};
 use crate::spec::{Order, Rows};
 use crate::{Error, Selection};
 
@@ -58,6 +58,16 @@ pub fn top_k_tuned(
     outputs: Outputs,
     tuning: &Tuning,
 ) -> Result<Selected, Error> {
+    let client = tensor.client.clone();
+    top_k_planned(tensor, selection, outputs, Planner::new(tuning, &client))
+}
+
+pub(super) fn top_k_planned(
+    tensor: CubeTensor,
+    selection: Selection,
+    outputs: Outputs,
+    planner: Planner,
+) -> Result<Selected, Error> {
     let (with_values, index_dtype) = match outputs {
         Outputs::Values => (true, None),
         Outputs::Indices(dtype) => (false, Some(dtype)),
@@ -72,7 +82,7 @@ pub fn top_k_tuned(
 
     // Words, values and scratch are all counted in at most this many items.
     let stored = tensor.handle.size() as usize / tensor.dtype.size().min(4);
-    let gpu = Gpu::new(&tensor.client, tuning, stored.max(shape.num_elements()));
+    let gpu = Gpu::new(&tensor.client, planner, stored.max(shape.num_elements()));
     let output_shape = selection.output_shape(&shape);
     let output = Output::new(
         &gpu,
