@@ -16,17 +16,22 @@ mod support;
 
 pub use install::{InstallError, install};
 pub use ops::SelectOps;
-pub use spec::{Error, Selection, TopKOptions};
-pub use tensor::TensorTopK;
+pub use spec::{Compaction, Error, Locations, Selection, TopKOptions};
+pub use tensor::{MaskLocations, Padded, Partitioned, TensorMasked, TensorTopK};
 
 /// The traits and types that a model needs. Nothing here collides with `burn::prelude`.
 pub mod prelude {
-    pub use crate::{SelectOps, TensorTopK, TopKOptions};
+    pub use crate::{
+        MaskLocations, Padded, Partitioned, SelectOps, TensorMasked, TensorTopK, TopKOptions,
+    };
 }
 
 /// The GPU engine on `CubeTensor`, for kernel authors.
 #[cfg(feature = "cube")]
 pub mod cube {
-    pub use crate::gpu::{Outputs, Selected, Tuning, top_k, top_k_tuned};
+    pub use crate::backend::bridge::{from_tensor, into_tensor};
+    pub use crate::gpu::{
+        Outputs, Predicate, PredicateExpand, Rest, Scan, Selected, Tuning, top_k, top_k_tuned,
+    };
     pub use burn_cubecl::tensor::CubeTensor;
 }

@@ -2,11 +2,11 @@
 
 use burn::backend::tensor::{BoolTensor, FloatTensor, IntTensor};
 use burn::backend::{Backend, backend_extension};
-use burn_tensor::{BoolDType, IntDType};
+use burn_tensor::{BoolDType, IntDType, Shape};
 
-use crate::Selection;
+use crate::{Compaction, Locations, Selection};
 
-/// Selection as backend operations. Models call the methods of [`TensorTopK`](crate::TensorTopK),
+/// Selection as backend operations. Models call the methods of the [`prelude`](crate::prelude),
 /// which check their arguments and also reach the backends that do not implement this trait.
 #[backend_extension(
     Flex: cfg(feature = "flex"),
@@ -72,4 +72,45 @@ pub trait SelectOps: Backend {
         len: usize,
         dtype: BoolDType,
     ) -> BoolTensor<Self>;
+
+    /// The first pass of a compaction: an opaque scan of `mask` for the methods below, and its count.
+    #[allow(unused_variables)]
+    fn scan_mask(mask: BoolTensor<Self>, dtype: IntDType) -> (IntTensor<Self>, IntTensor<Self>);
+
+    /// The values that the `scan` keeps.
+    #[allow(unused_variables)]
+    fn float_compact(
+        tensor: FloatTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+    ) -> FloatTensor<Self>;
+
+    /// The values that the `scan` keeps.
+    #[allow(unused_variables)]
+    fn int_compact(
+        tensor: IntTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+    ) -> IntTensor<Self>;
+
+    /// The values that the `scan` keeps.
+    #[allow(unused_variables)]
+    fn bool_compact(
+        tensor: BoolTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+    ) -> BoolTensor<Self>;
+
+    /// The backward pass of a compaction of a tensor of `shape`.
+    #[allow(unused_variables)]
+    fn float_uncompact(
+        compacted: FloatTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+        shape: Shape,
+    ) -> FloatTensor<Self>;
+
+    /// Where the scanned mask is true.
+    #[allow(unused_variables)]
+    fn locate(scan: IntTensor<Self>, locations: Locations, dtype: IntDType) -> IntTensor<Self>;
 }

@@ -7,17 +7,35 @@ use fastrand::Rng;
 
 use crate::support::inputs::Pattern::{self, *};
 use crate::support::inputs::{pick, size};
+use crate::support::masks::Density::{self, Clustered, Random};
 use crate::support::oracle::Query::{self, Largest, Smallest};
+
+use MaskOp::{Compress, Partition, Select, TrueIndices};
 
 const ARG_MAX: Query = Query::ArgMax { last: false };
 const ARG_MIN: Query = Query::ArgMin { last: false };
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    Rank(Query),
+    Mask(MaskOp, Density),
+}
+
+/// All take a mask along the middle dim, and all but `Compress` take a tensor of only that dim.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub enum MaskOp {
+    Select,
+    Partition,
+    Compress,
+    TrueIndices,
+}
 
 #[derive(Clone, Copy)]
 pub struct Case {
     pub job: &'static str,
     /// Selection is along the middle dim.
     pub shape: [usize; 3],
-    pub query: Query,
+    pub work: Work,
     pub dtype: DType,
     pub pattern: Pattern,
     /// Whether to time the backward pass along with the forward one.
@@ -29,10 +47,17 @@ impl Case {
         Self {
             job,
             shape: [rows, len, 1],
-            query,
+            work: Work::Rank(query),
             dtype: F32,
             pattern: Normal,
             backward: false,
+        }
+    }
+
+    fn masked(job: &'static str, len: usize, op: MaskOp, density: Density) -> Self {
+        Self {
+            work: Work::Mask(op, density),
+            ..Self::new(job, 1, len, ARG_MAX)
         }
     }
 
@@ -43,10 +68,12 @@ impl Case {
     }
 
     pub fn family(&self) -> &'static str {
-        match self.query {
-            _ if self.backward => "top-k and backward",
-            Largest(_) | Smallest(_) => "top-k",
-            _ => "argmax",
+        match (self.work, self.backward) {
+            (Work::Rank(_), true) => "top-k and backward",
+            (Work::Rank(Largest(_) | Smallest(_)), _) => "top-k",
+            (Work::Rank(_), _) => "argmax",
+            (Work::Mask(..), true) => "compaction and backward",
+            (Work::Mask(..), _) => "compaction",
         }
     }
 }
@@ -58,11 +85,12 @@ impl fmt::Display for Case {
         if inner > 1 {
             write!(f, "x{inner}")?;
         }
-        match self.query {
-            Largest(k) => write!(f, " k={k}")?,
-            Smallest(k) => write!(f, " k={k} smallest")?,
-            Query::ArgMax { .. } => write!(f, " argmax")?,
-            Query::ArgMin { .. } => write!(f, " argmin")?,
+        match self.work {
+            Work::Rank(Largest(k)) => write!(f, " k={k}")?,
+            Work::Rank(Smallest(k)) => write!(f, " k={k} smallest")?,
+            Work::Rank(Query::ArgMax { .. }) => write!(f, " argmax")?,
+            Work::Rank(Query::ArgMin { .. }) => write!(f, " argmin")?,
+            Work::Mask(op, density) => write!(f, " {op:?} {density:?}")?,
         }
         write!(f, " {}", self.dtype.name())?;
         if self.pattern != Normal {
@@ -116,13 +144,30 @@ pub fn standard() -> Vec<Case> {
         let patterns = [Softmax, Relu, MostlyMinusInfinity, Ascending, Equal];
         cases.extend(patterns.map(|pattern| Case { pattern, ..case }));
     }
+    cases.extend(compactions());
     let trained = [
+        Case::masked("backward", 4_000_000, Select, Random(50)),
         Case::new("backward", 4096, 64, Largest(6)),
         Case::new("backward", 1024, 24_576, Largest(32)),
         Case::new("backward", 1, 25_000_000, Largest(25_000)),
     ];
     let backward = true;
     cases.extend(trained.map(|case| Case { backward, ..case }));
+    cases
+}
+
+fn compactions() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for density in [Random(1), Random(50), Random(99), Clustered(50)] {
+        let sizes = [1024, 65_536, 1_000_000, 32_000_000];
+        cases.extend(sizes.map(|len| Case::masked("mask", len, Select, density)));
+        cases.push(Case::masked("mask", 4_000_000, Partition, density));
+        cases.push(Case::masked("mask rows", 1_000_000, Compress, density).across(3));
+        cases.push(Case::masked("mask rows", 100_000, Compress, density).across(256));
+    }
+    let half = Case::masked("mask", 4_000_000, Select, Random(50));
+    cases.extend([F16, I64].map(|dtype| Case { dtype, ..half }));
+    cases.extend([1, 50].map(|kept| Case::masked("mask", 4_000_000, TrueIndices, Random(kept))));
     cases
 }
 
@@ -157,5 +202,20 @@ pub fn random(seed: u64) -> Vec<Case> {
             ..Case::new("random", rows / inner, len, pick(rng, &queries)).across(inner)
         }
     };
-    (0..60).map(case).collect()
+    let mut cases: Vec<Case> = (0..60).map(case).collect();
+    cases.extend((0..30).map(|_| {
+        let (op, kept) = (
+            pick(rng, &[Select, Select, Partition, Compress, TrueIndices]),
+            rng.u32(1..100),
+        );
+        let density = pick(rng, &[Random(kept), Random(kept / 16), Clustered(kept)]);
+        let mut case = Case::masked("random mask", 100 * size(rng, 80_000), op, density);
+        case.dtype = pick(rng, &[F32, F32, F16, F64, I32, I64]);
+        if op == Compress {
+            let (outer, inner) = (size(rng, 8), size(rng, 100));
+            case.shape = [outer, case.shape[1].div_ceil(outer * inner), inner];
+        }
+        case
+    }));
+    cases
 }

@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use clap::Parser;
 use fastrand::Rng;
 
+use cases::Work;
 use contest::Contest;
 use device::DeviceName;
 use peers::Peers;
@@ -22,7 +23,7 @@ use peers::Peers;
 /// Burn's GPU kernel is unrolled by k, and past this takes minutes to compile.
 const BURN_GPU_MAX_K: usize = 64;
 
-/// Times top-k and argmax, and prints a Markdown table.
+/// Times top-k, argmax and compaction, and prints a Markdown table.
 #[derive(Parser)]
 struct Arguments {
     /// Runs only the cases whose name contains one of these.
@@ -99,9 +100,13 @@ fn main() -> anyhow::Result<()> {
         }
         let rng = &mut Rng::with_seed(0);
         let input = support::inputs::generate(rng, case.pattern, case.dtype, &case.shape);
-        let times = contest.run(&case, &input);
+        let flags = match case.work {
+            Work::Mask(_, density) => support::masks::flags(rng, density, case.shape[1]),
+            Work::Rank(_) => Vec::new(),
+        };
+        let times = contest.run(&case, &input, &flags);
         let python = match &mut peers {
-            Some(peers) => peers.time(&case, &input, arguments.budget)?,
+            Some(peers) => peers.time(&case, &input, &flags, arguments.budget)?,
             None => BTreeMap::new(),
         };
 

@@ -1,11 +1,13 @@
 """Times PyTorch and NumPy for the benchmark: one JSON request and one reply per line."""
 
 import json
+import math
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import numpy.typing as npt
@@ -29,8 +31,8 @@ class Request:
     path: str
     dtype: str
     shape: list[int]
-    k: int | None
-    largest: bool
+    op: str
+    k: int
     backward: bool
     budget: float
 
@@ -52,34 +54,69 @@ def seconds_per_call(call: Call, budget: float) -> float:
     return statistics.median(samples)
 
 
-def torch_calls(x: torch.Tensor, request: Request) -> list[Call]:
-    k, largest = request.k, request.largest
-    if k is None and largest:
-        return [lambda: x.argmax(1, True), lambda: x.max(1, True)]
-    if k is None:
-        return [lambda: x.argmin(1, True), lambda: x.min(1, True)]
+def torch_calls(x: torch.Tensor, mask: torch.Tensor, request: Request) -> list[Call]:
+    k = request.k
     if request.backward:
-        leaf = x.detach().requires_grad_()
-        return [lambda: torch.autograd.grad(leaf.topk(k, 1, largest)[0].sum(), leaf)]
-    return [lambda: x.topk(k, 1, largest)]
+        x = x.requires_grad_()
+        forwards: list[Callable[[], torch.Tensor]] = [lambda: x.topk(k, 1)[0]]
+        if request.op == "Select":
+            forwards = [lambda: x.masked_select(mask), lambda: x[mask]]
+        return [partial(gradient, forward, x) for forward in forwards]
+    methods: dict[str, list[Call]] = {
+        "Largest": [lambda: x.topk(k, 1, True)],
+        "Smallest": [lambda: x.topk(k, 1, False)],
+        "ArgMax": [lambda: x.argmax(1, True), lambda: x.max(1, True)],
+        "ArgMin": [lambda: x.argmin(1, True), lambda: x.min(1, True)],
+        "Select": [lambda: x.masked_select(mask), lambda: x[mask]],
+        "Partition": [lambda: torch.cat([x[mask], x[~mask]])],
+        "Compress": [
+            lambda: x[:, mask],
+            lambda: x.index_select(1, mask.nonzero().view(-1)),
+        ],
+        "TrueIndices": [mask.nonzero],
+    }
+    return methods[request.op]
 
 
-def numpy_calls(x: npt.NDArray[np.generic], request: Request) -> list[Call]:
-    k, largest = request.k, request.largest
-    if k is None:
-        extreme = x.argmax if largest else x.argmin
-        return [lambda: extreme(1, keepdims=True)]
-    return [lambda: np.top_k(x, k, axis=1, mode="largest" if largest else "smallest")]
+def gradient(forward: Callable[[], torch.Tensor], leaf: torch.Tensor) -> object:
+    return torch.autograd.grad(forward().sum(), leaf)
+
+
+def numpy_calls(
+    x: npt.NDArray[np.generic], mask: npt.NDArray[np.bool], request: Request
+) -> list[Call]:
+    k = request.k
+    methods: dict[str, list[Call]] = {
+        "Largest": [lambda: np.top_k(x, k, axis=1, mode="largest")],
+        "Smallest": [lambda: np.top_k(x, k, axis=1, mode="smallest")],
+        "ArgMax": [lambda: x.argmax(1, keepdims=True)],
+        "ArgMin": [lambda: x.argmin(1, keepdims=True)],
+        "Select": [lambda: x[mask], lambda: x.compress(mask)],
+        "Partition": [
+            lambda: np.concatenate([x[mask], x[~mask]]),
+            lambda: np.concatenate([x.compress(mask), x.compress(~mask)]),
+        ],
+        "Compress": [lambda: x[:, mask], lambda: x.compress(mask, 1)],
+        "TrueIndices": [mask.nonzero],
+    }
+    return methods[request.op]
 
 
 def measure(request: Request) -> dict[str, float]:
-    raw = torch.from_numpy(np.fromfile(request.path, np.uint8))
-    # A last dim of size 1 would only keep the peers off their fast paths.
-    x = raw.view(DTYPES[request.dtype]).reshape(request.shape).squeeze(2)
+    """The file holds the values, then the mask if there is one."""
+    raw, dtype = (
+        torch.from_numpy(np.fromfile(request.path, np.uint8)),
+        DTYPES[request.dtype],
+    )
+    size = math.prod(request.shape) * dtype.itemsize
+    x, mask = raw[:size].view(dtype), raw[size:].view(torch.bool)
+    if request.op not in ("Select", "Partition", "TrueIndices"):
+        # A last dim of size 1 would only keep the peers off their fast paths.
+        x = x.reshape(request.shape).squeeze(2)
     calls: dict[str, list[Call]] = {}
     if request.dtype != "bf16" and not request.backward:
-        calls["NumPy"] = numpy_calls(x.numpy(), request)
-    calls["PyTorch"] = torch_calls(x.clone(), request)
+        calls["NumPy"] = numpy_calls(x.numpy(), mask.numpy(), request)
+    calls["PyTorch"] = torch_calls(x.clone(), mask.clone(), request)
     return {
         name: min(seconds_per_call(call, request.budget) for call in methods)
         for name, methods in calls.items()

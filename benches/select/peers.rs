@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use crate::cases::Case;
+use crate::cases::{Case, Work};
 use crate::support::array::Array;
 use crate::support::oracle::Query;
 
@@ -44,19 +44,22 @@ impl Peers {
         &mut self,
         case: &Case,
         input: &Array,
+        flags: &[bool],
         budget: f64,
     ) -> Result<BTreeMap<String, f64>> {
         let mut file = tempfile::NamedTempFile::new()?;
         file.write_all(&input.bytes())?;
-        let (k, largest) = match case.query {
-            Query::Largest(k) => (Some(k), true),
-            Query::Smallest(k) => (Some(k), false),
-            Query::ArgMax { .. } => (None, true),
-            Query::ArgMin { .. } => (None, false),
+        file.write_all(bytemuck::cast_slice(flags))?;
+        let (op, k) = match case.work {
+            Work::Rank(Query::Largest(k)) => (json!("Largest"), k),
+            Work::Rank(Query::Smallest(k)) => (json!("Smallest"), k),
+            Work::Rank(Query::ArgMax { .. }) => (json!("ArgMax"), 1),
+            Work::Rank(Query::ArgMin { .. }) => (json!("ArgMin"), 1),
+            Work::Mask(op, _) => (json!(op), 0),
         };
         let request = json!({
             "path": file.path(), "dtype": case.dtype.name(), "shape": case.shape,
-            "k": k, "largest": largest, "backward": case.backward, "budget": budget,
+            "op": op, "k": k, "backward": case.backward, "budget": budget,
         });
         writeln!(
             self.python.stdin.as_mut().context("no pipe to Python")?,

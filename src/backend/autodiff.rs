@@ -4,9 +4,9 @@ use burn::backend::tensor::{BoolTensor, FloatTensor, IntTensor};
 use burn_autodiff::checkpoint::{base::Checkpointer, strategy::CheckpointStrategy};
 use burn_autodiff::ops::{Backward, Ops, OpsKind, unary};
 use burn_autodiff::{Autodiff, grads::Gradients};
-use burn_tensor::{BoolDType, IndexingUpdateOp, IntDType};
+use burn_tensor::{BoolDType, IndexingUpdateOp, IntDType, Shape};
 
-use crate::{SelectOps, Selection};
+use crate::{Compaction, Locations, SelectOps, Selection};
 
 #[derive(Debug)]
 struct TopKBackward;
@@ -20,6 +20,45 @@ impl<B: SelectOps> Backward<B, 1> for TopKBackward {
         unary::<B, _>(ops.parents, ops.node, grads, |grad| {
             B::float_spread(grad, indices, dim, len)
         });
+    }
+}
+
+/// Compacting and its inverse are each other's backward pass.
+#[derive(Debug)]
+enum CompactionBackward {
+    Uncompact(Compaction, Shape),
+    Compact(Compaction),
+}
+
+impl<B: SelectOps> Backward<B, 1> for CompactionBackward {
+    /// The scan, which is much smaller than the mask.
+    type State = IntTensor<B>;
+
+    fn backward(self, ops: Ops<Self::State, 1>, grads: &mut Gradients, _: &mut Checkpointer) {
+        unary::<B, _>(ops.parents, ops.node, grads, |grad| match self {
+            Self::Uncompact(compaction, shape) => {
+                B::float_uncompact(grad, ops.state, compaction, shape)
+            }
+            Self::Compact(compaction) => B::float_compact(grad, ops.state, compaction),
+        });
+    }
+}
+
+impl CompactionBackward {
+    fn track<B: SelectOps, C: CheckpointStrategy>(
+        self,
+        tensor: FloatTensor<Autodiff<B, C>>,
+        scan: IntTensor<B>,
+        forward: impl FnOnce(FloatTensor<B>, IntTensor<B>) -> FloatTensor<B>,
+    ) -> FloatTensor<Autodiff<B, C>> {
+        let (tensor, node) = tensor.into_parts();
+        match Backward::<B, 1>::prepare::<C>(self, [node])
+            .compute_bound()
+            .stateful()
+        {
+            OpsKind::Tracked(op) => op.finish(scan.clone(), forward(tensor, scan)),
+            OpsKind::UnTracked(op) => op.finish(forward(tensor, scan)),
+        }
     }
 }
 
@@ -94,5 +133,51 @@ impl<B: SelectOps, C: CheckpointStrategy> SelectOps for Autodiff<B, C> {
         dtype: BoolDType,
     ) -> BoolTensor<Self> {
         B::index_mask(indices, dim, len, dtype)
+    }
+
+    fn scan_mask(mask: BoolTensor<Self>, dtype: IntDType) -> (IntTensor<Self>, IntTensor<Self>) {
+        B::scan_mask(mask, dtype)
+    }
+
+    fn float_compact(
+        tensor: FloatTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+    ) -> FloatTensor<Self> {
+        let backward = CompactionBackward::Uncompact(compaction, tensor.shape());
+        backward.track::<B, C>(tensor, scan, |tensor, scan| {
+            B::float_compact(tensor, scan, compaction)
+        })
+    }
+
+    fn int_compact(
+        tensor: IntTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+    ) -> IntTensor<Self> {
+        B::int_compact(tensor, scan, compaction)
+    }
+
+    fn bool_compact(
+        tensor: BoolTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+    ) -> BoolTensor<Self> {
+        B::bool_compact(tensor, scan, compaction)
+    }
+
+    fn float_uncompact(
+        compacted: FloatTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+        shape: Shape,
+    ) -> FloatTensor<Self> {
+        CompactionBackward::Compact(compaction).track::<B, C>(compacted, scan, |compacted, scan| {
+            B::float_uncompact(compacted, scan, compaction, shape)
+        })
+    }
+
+    fn locate(scan: IntTensor<Self>, locations: Locations, dtype: IntDType) -> IntTensor<Self> {
+        B::locate(scan, locations, dtype)
     }
 }

@@ -1,11 +1,12 @@
 use burn::backend::TensorMetadata;
 use burn_cubecl::CubeBackend;
 use burn_cubecl::tensor::CubeTensor;
-use burn_tensor::{BoolDType, IntDType};
+use burn_tensor::{BoolDType, IntDType, Shape};
 
-use super::top_k_methods;
-use crate::gpu::{self, Outputs};
-use crate::{SelectOps, Selection};
+use super::{compact_methods, top_k_methods};
+use crate::gpu::{self, Outputs, Scan, Tuning};
+use crate::spec::accept;
+use crate::{Compaction, Locations, SelectOps, Selection};
 
 impl SelectOps for CubeBackend {
     top_k_methods!(CubeTensor, select);
@@ -13,14 +14,58 @@ impl SelectOps for CubeBackend {
     fn float_spread(values: CubeTensor, indices: CubeTensor, dim: usize, len: usize) -> CubeTensor {
         assert_eq!(values.shape(), indices.shape(), "one index per value");
         let dtype = values.dtype;
-        gpu::spread(Some(values), indices, dim, len, dtype)
-            .unwrap_or_else(|error| panic!("the backward pass of top_k: {error}"))
+        accept(
+            "the backward pass of top_k",
+            gpu::spread(Some(values), indices, dim, len, dtype),
+        )
     }
 
     fn index_mask(indices: CubeTensor, dim: usize, len: usize, dtype: BoolDType) -> CubeTensor {
-        gpu::spread(None, indices, dim, len, dtype.into())
-            .unwrap_or_else(|error| panic!("top_k_mask: {error}"))
+        accept(
+            "top_k_mask",
+            gpu::spread(None, indices, dim, len, dtype.into()),
+        )
     }
+
+    fn scan_mask(mask: CubeTensor, dtype: IntDType) -> (CubeTensor, CubeTensor) {
+        let scan = accept(
+            "scan_mask",
+            Scan::of_mask(&mask, dtype, &Tuning::new(&mask.client)),
+        );
+        let count = scan.counts();
+        (scan.words, count)
+    }
+
+    compact_methods!(CubeTensor, compact);
+
+    fn float_uncompact(
+        compacted: CubeTensor,
+        scan: CubeTensor,
+        compaction: Compaction,
+        shape: Shape,
+    ) -> CubeTensor {
+        let scan = Scan::resume(scan, compaction.geometry(&shape).len);
+        accept(
+            "uncompact",
+            scan.and_then(|scan| scan.uncompact(&compacted, compaction, shape)),
+        )
+    }
+
+    fn locate(scan: CubeTensor, locations: Locations, dtype: IntDType) -> CubeTensor {
+        let scan = Scan::resume(scan, locations.mask_shape.num_elements());
+        accept(
+            "locate",
+            scan.and_then(|scan| scan.locate(&locations, dtype)),
+        )
+    }
+}
+
+fn compact(tensor: CubeTensor, scan: CubeTensor, compaction: Compaction) -> CubeTensor {
+    let scan = Scan::resume(scan, compaction.geometry(&tensor.shape()).len);
+    accept(
+        "compact",
+        scan.and_then(|scan| scan.compact(&tensor, compaction)),
+    )
 }
 
 pub(super) fn select(
@@ -34,7 +79,6 @@ pub(super) fn select(
         (false, Some(dtype)) => Outputs::Indices(dtype),
         (_, None) => Outputs::Values,
     };
-    let selected =
-        gpu::top_k(tensor, selection, outputs).unwrap_or_else(|error| panic!("top_k: {error}"));
+    let selected = accept("top_k", gpu::top_k(tensor, selection, outputs));
     (selected.values, selected.indices)
 }

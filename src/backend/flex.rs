@@ -2,10 +2,11 @@ use burn::backend::{Flex, TensorMetadata};
 use burn_flex::{FlexTensor, Layout};
 use burn_tensor::{BoolDType, Bytes, DType, IntDType, Shape};
 
-use super::top_k_methods;
+use super::{compact_methods, top_k_methods};
+use crate::cpu::compact::{self, Flat, Scan};
 use crate::cpu::{self, Lane, with_lane};
-use crate::spec::{KeyMap, Rows};
-use crate::{SelectOps, Selection};
+use crate::spec::{KeyMap, Rows, ScanLayout, accept};
+use crate::{Compaction, Locations, SelectOps, Selection};
 
 impl SelectOps for Flex {
     top_k_methods!(FlexTensor, select);
@@ -23,6 +24,79 @@ impl SelectOps for Flex {
         let dtype = DType::from(dtype);
         with_lane!(dtype.size(), T => spread::<T>(|_| 1, indices, dim, len, dtype))
     }
+
+    fn scan_mask(mask: FlexTensor, dtype: IntDType) -> (FlexTensor, FlexTensor) {
+        let layout = accept("scan_mask", ScanLayout::new(mask.layout().num_elements()));
+        let (words, count) =
+            with_lane!(mask.dtype().size(), T => compact::scan::<T>(&flat(&mask), layout));
+        let dtype = DType::from(dtype);
+        (
+            dense(words, Shape::new([layout.words()]), DType::U32),
+            with_lane!(dtype.size(), P => dense(vec![P::from_index(count)], Shape::new([1]), dtype)),
+        )
+    }
+
+    compact_methods!(FlexTensor, compact);
+
+    fn float_uncompact(
+        compacted: FlexTensor,
+        scan: FlexTensor,
+        compaction: Compaction,
+        shape: Shape,
+    ) -> FlexTensor {
+        assert_eq!(compacted.shape(), compaction.output_shape(&shape));
+        let (geometry, and_rest) = (
+            compaction.geometry(&shape),
+            compaction == Compaction::Partition,
+        );
+        let scan = Scan::new(bytemuck::cast_slice(scan.bytes()), geometry.len);
+        with_lane!(compacted.dtype().size(), T => {
+            let expanded = compact::expand::<T>(&flat(&compacted), scan, geometry, and_rest);
+            dense(expanded, shape, compacted.dtype())
+        })
+    }
+
+    fn locate(scan: FlexTensor, locations: Locations, dtype: IntDType) -> FlexTensor {
+        let scan = Scan::new(
+            bytemuck::cast_slice(scan.bytes()),
+            locations.mask_shape.num_elements(),
+        );
+        let (dtype, capacity) = (DType::from(dtype), locations.capacity);
+        with_lane!(dtype.size(), P => {
+            let output: Vec<P> = match &locations.sizes()[..] {
+                [_] => compact::positions(scan, capacity),
+                sizes => compact::coordinates(scan, sizes, capacity),
+            };
+            dense(output, locations.output_shape(), dtype)
+        })
+    }
+}
+
+fn dense<T: bytemuck::Pod + Send + Sync>(data: Vec<T>, shape: Shape, dtype: DType) -> FlexTensor {
+    FlexTensor::new(Bytes::from_elems(data), Layout::contiguous(shape), dtype)
+}
+
+fn flat<T: Lane>(tensor: &FlexTensor) -> Flat<'_, T> {
+    let layout = tensor.layout();
+    let runs = Rows::runs(
+        layout.shape(),
+        layout.strides().iter().copied(),
+        layout.start_offset(),
+    );
+    Flat::new(cpu::as_lanes(tensor.bytes()), runs)
+}
+
+fn compact(tensor: FlexTensor, scan: FlexTensor, compaction: Compaction) -> FlexTensor {
+    let (shape, and_rest) = (tensor.layout().shape(), compaction == Compaction::Partition);
+    let geometry = compaction.geometry(shape);
+    let scan = Scan::new(bytemuck::cast_slice(scan.bytes()), geometry.len);
+    with_lane!(tensor.dtype().size(), T => {
+        let output = match (geometry.outer, geometry.inner) {
+            (1, 1) => compact::values::<T>(&flat(&tensor), scan, geometry.capacity, and_rest),
+            _ => compact::slices::<T>(&flat(&tensor), scan, geometry),
+        };
+        dense(output, compaction.output_shape(shape), tensor.dtype())
+    })
 }
 
 fn select(
@@ -32,9 +106,8 @@ fn select(
     index_dtype: Option<IntDType>,
 ) -> (Option<FlexTensor>, Option<FlexTensor>) {
     let (layout, dtype) = (tensor.layout(), tensor.dtype());
-    let map = (selection.check(layout.shape(), index_dtype))
-        .and_then(|()| KeyMap::new(dtype, selection.order))
-        .unwrap_or_else(|error| panic!("top_k: {error}"));
+    accept("top_k", selection.check(layout.shape(), index_dtype));
+    let map = accept("top_k", KeyMap::new(dtype, selection.order));
     let strides = layout.strides().iter().copied();
     let rows = Rows::new(
         layout.shape(),
@@ -96,5 +169,5 @@ fn spread<T: Lane>(
     let output = with_lane!(indices.dtype().size(), P => {
         cpu::spread(value, cpu::as_lanes::<P>(indices.bytes()), sizes)
     });
-    FlexTensor::new(Bytes::from_elems(output), Layout::contiguous(shape), dtype)
+    dense(output, shape, dtype)
 }

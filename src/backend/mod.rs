@@ -3,6 +3,8 @@
 #[cfg(feature = "autodiff")]
 mod autodiff;
 #[cfg(feature = "cube")]
+pub(crate) mod bridge;
+#[cfg(feature = "cube")]
 mod cube;
 #[cfg(feature = "flex")]
 mod flex;
@@ -47,5 +49,19 @@ macro_rules! top_k_methods {
         }
     };
 }
+
+/// The three compaction methods, likewise.
 #[cfg(any(feature = "flex", feature = "cube"))]
-use top_k_methods;
+macro_rules! compact_methods {
+    ($tensor:ty, $compact:expr) => {
+        compact_methods!($tensor, $compact, float_compact, int_compact, bool_compact);
+    };
+    ($tensor:ty, $compact:expr, $($method:ident),+) => {$(
+        fn $method(tensor: $tensor, scan: $tensor, compaction: Compaction) -> $tensor {
+            $compact(tensor, scan, compaction)
+        }
+    )+};
+}
+
+#[cfg(any(feature = "flex", feature = "cube"))]
+use {compact_methods, top_k_methods};

@@ -4,6 +4,8 @@
 
 mod bound;
 mod columns;
+#[cfg(feature = "flex")]
+pub(crate) mod compact;
 mod extreme;
 mod job;
 mod keys;

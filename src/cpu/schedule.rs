@@ -13,9 +13,6 @@ const COPY_BYTES: usize = 128 << 10;
 /// With this many folds, any number of interleaved rows fills whole vectors.
 const FOLDS: usize = MAX_WIDE_LANES;
 
-/// Spare tasks even out threads that start late or run slowly.
-const TASKS_PER_THREAD: usize = 4;
-
 /// Ranking a selected value costs about as much as scanning this many bytes.
 const WORK_PER_SELECTED: usize = 256;
 
@@ -85,11 +82,7 @@ impl<T: Lane> Job<'_, T> {
 
     fn run_whole(self, threads: usize, with_values: bool) -> Selected<T> {
         let (count, k) = (self.rows.count(), self.selection.k);
-        let tasks = if threads == 1 {
-            1
-        } else {
-            threads * TASKS_PER_THREAD
-        };
+        let tasks = threads::tasks_for(threads);
 
         let mut selected = Selected {
             values: memory::zeroed(if with_values { count * k } else { 0 }),

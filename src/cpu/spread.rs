@@ -31,8 +31,9 @@ pub(crate) fn spread<T: Lane, P: Lane>(
         for slab in start / slab_len..(start + stretch.len()).div_ceil(slab_len) {
             let base = (slab * slab_len).wrapping_sub(start);
             let mut column = 0;
-            for at in slab * slab_positions..(slab + 1) * slab_positions {
-                let position = (positions[at].extend() as u64 & unsigned) as usize;
+            let first = slab * slab_positions;
+            for (at, position) in (first..).zip(&positions[first..][..slab_positions]) {
+                let position = (position.extend() as u64 & unsigned) as usize;
                 assert!(position < len, "index {position} is outside a dim of {len}");
                 if let Some(place) = stretch.get_mut(base.wrapping_add(position * inner + column)) {
                     *place = value(at);

@@ -13,6 +13,11 @@ pub(super) fn threads_for(work: usize) -> usize {
     }
 }
 
+/// How many tasks to cut work into. Spare ones even out threads that start late or run slowly.
+pub(super) fn tasks_for(threads: usize) -> usize {
+    if threads == 1 { 1 } else { 4 * threads }
+}
+
 /// Runs every task. The caller works too, so the others wake while it does, not while it waits.
 pub(super) fn run<Task>(
     threads: usize,

@@ -6,24 +6,26 @@ use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::*;
 use cubecl::server::{CubeCountSelection, Handle};
 
+use super::kernel::StridedLaunch;
 use super::kernel::spread::clear_buffer;
 use super::plan::Planner;
 use crate::Error;
+use crate::spec::Rows;
 
 /// Launches `$kernel` on `$cubes` cubes or a few more, without bounds checks.
 macro_rules! launch {
-    ($kernel:ident, $gpu:expr, $cubes:expr, $units:expr, $($argument:expr),* $(,)?) => {{
+    ($kernel:ident $(::<$generic:ty>)?, $gpu:expr, $cubes:expr, $units:expr, $($argument:expr),* $(,)?) => {{
         let (count, dim) = ($gpu.cube_count($cubes), CubeDim::new_1d($units));
         #[cfg(all(test, feature = "cuda"))]
         $crate::gpu::ptx::record(|device, target| {
             let address = $gpu.address_type;
-            $kernel::create_dummy_kernel(device, target, count, dim, address, $($argument),*)
+            $kernel::create_dummy_kernel$(::<$generic>)?(device, target, count, dim, address, $($argument),*)
         });
         // SAFETY: each kernel guards its overshoot and bounds its loops and indices by the sizes
         // passed here, which are those of its buffers.
         #[cfg(not(all(test, feature = "cuda")))]
         unsafe {
-            $kernel::launch_unchecked($gpu.client, count, dim, $gpu.address_type, $($argument),*)
+            $kernel::launch_unchecked$(::<$generic>)?($gpu.client, count, dim, $gpu.address_type, $($argument),*)
         }
     }};
 }
@@ -45,6 +47,25 @@ pub(super) fn buffer(handle: &Handle, size: usize) -> BufferArg {
     unsafe { BufferArg::from_raw_parts(handle.clone(), handle.size_in_used() as usize / size) }
 }
 
+pub(super) fn strided(
+    handle: &Handle,
+    dtype: DType,
+    rows: &Rows,
+    in_vectors: bool,
+) -> StridedLaunch {
+    // Allocations are padded to whole words, so a last partial word can be read.
+    let last_word = (handle.size_in_used() as usize - 1) / 4;
+    StridedLaunch::new(
+        buffer(handle, 4),
+        last_word,
+        in_vectors.then(|| buffer(handle, 16)).into(),
+        rows.batch.iter().map(|axis| axis.size).collect(),
+        rows.batch.iter().map(|axis| axis.stride as usize).collect(),
+        rows.step as usize,
+        8 * dtype.size() as u32,
+    )
+}
+
 pub(super) fn unsigned(size: usize) -> DType {
     match size {
         1 => DType::U8,
@@ -63,8 +84,10 @@ pub(super) struct Gpu<'a> {
 impl<'a> Gpu<'a> {
     /// For work on buffers of at most `elements` items.
     pub fn new(client: &'a Client, planner: Planner<'a>, elements: usize) -> Self {
-        // Half the range is left for the units that overshoot.
-        let wide = planner.tuning.wide_addresses || elements > i32::MAX as usize;
+        // Half the range is left for the units that overshoot. A device with only 32-bit addresses
+        // binds no buffer that needs more; only a broadcast tensor can have so many values there.
+        let has_wide = client.properties().supports_address(AddressType::U64);
+        let wide = planner.tuning.wide_addresses || (elements > i32::MAX as usize && has_wide);
         Self {
             client,
             planner,

@@ -1,9 +1,11 @@
 //! Selection in CubeCL kernels.
 //!
-//! `select` carries out a `plan` by launching the `kernel`s, which are built from the `collective`s.
+//! `select` carries out a `plan`, and `compact` a fixed sequence, by launching the `kernel`s, which
+//! are built from the `collective`s.
 //! No cube waits for another, nothing is read back, and only 32-bit atomic adds are used.
 
 mod collective;
+mod compact;
 mod kernel;
 mod launch;
 mod plan;
@@ -13,6 +15,8 @@ mod select;
 mod spread;
 mod tuning;
 
+pub use compact::{Rest, Scan};
+pub use kernel::compact::pack::{Predicate, PredicateExpand};
 pub(crate) use launch::check_buffer;
 pub use select::{Outputs, Selected, top_k, top_k_tuned};
 pub(crate) use spread::spread;

@@ -1,7 +1,7 @@
 //! Choosing kernels and their sizes: a pure function of the problem, the tuning and the hardware.
 
 use cubecl::client::Client;
-use cubecl::ir::HardwareProperties;
+use cubecl::ir::{DeviceProperties, features::Plane};
 
 use super::Tuning;
 use super::collective::CubeShape;
@@ -21,6 +21,10 @@ const MAX_PARTS_PER_UNIT: usize = 2;
 
 /// One team merges the winners of a row's parts.
 const MAX_WINNERS: usize = 1024;
+
+/// A histogram of wide digits takes 8 KiB of shared memory. One of narrow digits has a bin per unit.
+const WIDE_DIGIT_BITS: u32 = 11;
+const NARROW_DIGIT_BITS: u32 = 8;
 
 /// Shared memory left for a kernel's few loose words and their alignment.
 const SHARED_MARGIN: usize = 256;
@@ -121,13 +125,13 @@ impl Problem<'_> {
 
 pub(super) struct Planner<'a> {
     pub tuning: &'a Tuning,
-    pub hardware: &'a HardwareProperties,
+    pub device: &'a DeviceProperties,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(tuning: &'a Tuning, client: &'a Client) -> Self {
-        let hardware = &client.properties().hardware;
-        Self { tuning, hardware }
+        let device = client.properties();
+        Self { tuning, device }
     }
 
     pub fn plan(&self, problem: &Problem) -> Plan {
@@ -173,13 +177,31 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// The radix select's digit. Wide ones save a read, but for a short row their histograms would
+    /// outgrow it. Narrow ones take less room than the candidates.
+    pub fn digit_bits(&self, problem: &Problem) -> u32 {
+        let digits = (8 * problem.value_bytes).div_ceil(WIDE_DIGIT_BITS as usize);
+        let histogram_bytes = digits * (4 << WIDE_DIGIT_BITS);
+        let row_bytes = problem.visits() * problem.lanes() * problem.value_bytes;
+        match 4 * histogram_bytes <= row_bytes && self.fits(problem.rows.count() * histogram_bytes)
+        {
+            true => WIDE_DIGIT_BITS,
+            false => NARROW_DIGIT_BITS,
+        }
+    }
+
+    /// Scratch must not fail a call whose input and results fit.
+    fn fits(&self, bytes: usize) -> bool {
+        bytes as u64 <= self.device.memory.max_page_size
+    }
+
     /// Whether neighbouring rows are closer in memory than a row's own values.
     pub fn side_by_side(&self, rows: &Rows) -> bool {
         rows.batch[0].size > 1 && rows.batch[0].stride < rows.step && rows.step > 1
     }
 
-    fn cube(&self, units: u32) -> CubeShape {
-        let hardware = self.hardware;
+    pub fn cube(&self, units: u32) -> CubeShape {
+        let hardware = &self.device.hardware;
         let most = (self.tuning.max_units.min(hardware.max_units_per_cube))
             .min(hardware.max_cube_dim.0)
             .max(1);
@@ -188,7 +210,12 @@ impl<'a> Planner<'a> {
             true => hardware.plane_size_min.clamp(1, units),
             false => 1,
         };
-        CubeShape { units, plane }
+        let plane_sync = plane > 1 && self.device.features.plane.contains(Plane::Sync);
+        CubeShape {
+            units,
+            plane,
+            plane_sync,
+        }
     }
 
     /// The largest team that merges without a barrier, or with one exchange where none can.
@@ -266,7 +293,7 @@ impl<'a> Planner<'a> {
 
     /// The sizes for a cube per row, if k fits in its shared memory.
     fn window(&self, problem: &Problem) -> Option<WindowPlan> {
-        let shared = (self.tuning.shared_bytes).min(self.hardware.max_shared_memory_size);
+        let shared = (self.tuning.shared_bytes).min(self.device.hardware.max_shared_memory_size);
         let room = |cube: CubeShape| {
             let fixed = 4 * window::bins(cube.units) as usize + SHARED_MARGIN;
             shared.saturating_sub(fixed) / (problem.key_bytes() + 4)
@@ -320,7 +347,7 @@ impl<'a> Planner<'a> {
         let balanced = (rows.len / k).isqrt().div_ceil(lanes).next_power_of_two();
         let group_chunks = balanced.max(least);
         let groups = problem.visits().div_ceil(group_chunks);
-        if groups <= 2 * k {
+        if groups <= 2 * k || !self.fits(rows.count() * groups * problem.key_bytes()) {
             return None;
         }
         let cube = self.streaming_cube();

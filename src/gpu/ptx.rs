@@ -18,8 +18,8 @@ use cubecl_llvm::{LlvmTarget, PlironArtifact, PlironCompiler, PlironOptions};
 
 use super::plan::Planner;
 use super::select::top_k_planned;
-use super::{Outputs, Tuning, spread};
-use crate::{Selection, TopKOptions};
+use super::{Outputs, Rest, Scan, Tuning, spread};
+use crate::{Compaction, Locations, Selection, TopKOptions};
 
 thread_local! {
     static LAUNCHED: RefCell<Vec<Box<dyn CubeKernel>>> = RefCell::default();
@@ -71,7 +71,7 @@ fn compile(kernel: &dyn CubeKernel) -> String {
 }
 
 fn launch_every_plan() {
-    let (device, hardware) = (device(), h100().hardware);
+    let (device, h100) = (device(), h100());
     let client = device.client();
     let mut tuning = Tuning::new(&client);
     (tuning.plane_ops, tuning.max_units, tuning.resident_units) = (true, 1024, 132 * 2048);
@@ -100,13 +100,31 @@ fn launch_every_plan() {
             let selection = Selection::top_k(&Shape::new(shape), k, options).unwrap();
             let planner = Planner {
                 tuning: &tuning,
-                hardware: &hardware,
+                device: &h100,
             };
             let outputs = Outputs::Both(IntDType::I32);
             top_k_planned(tensor(shape, dtype), selection, outputs, planner).unwrap();
         }
         for values in [Some(tensor([4, 8], dtype)), None] {
             spread(values, tensor([4, 8], DType::I32), 1, 64, dtype).unwrap();
+        }
+        let mut padded = tensor([64, 1024], dtype);
+        padded.meta.shape[1] = 1001;
+        for values in [tensor([64, 1001], dtype), padded] {
+            let scan = Scan::of_flags_tuned(&values, &tuning).unwrap();
+            let selected = scan.select(&values, 99).unwrap();
+            scan.partition(&values, Rest::Reversed).unwrap();
+            scan.select_slices(&tensor([64 * 1001, 16], dtype), 0, 99)
+                .unwrap();
+            let shape = Shape::new([64, 1001]);
+            scan.uncompact(
+                &selected,
+                Compaction::Values { capacity: 99 },
+                shape.clone(),
+            )
+            .unwrap();
+            scan.locate(&Locations::coordinates(shape, 99), IntDType::I32)
+                .unwrap();
         }
     }
 }
@@ -119,10 +137,8 @@ fn every_kernel_compiles_to_ptx() {
         if !seen.insert(kernel.id()) {
             continue;
         }
-        let (name, ptx) = (
-            kernel.name().rsplit("::").next().unwrap(),
-            compile(&*kernel),
-        );
+        let path = kernel.name().split('<').next().unwrap();
+        let (name, ptx) = (path.rsplit("::").next().unwrap(), compile(&*kernel));
         assert!(ptx.contains(".entry"), "{name}: {ptx}");
         names.insert(name);
         let is_wide_load = |line: &str| {
@@ -141,6 +157,9 @@ fn every_kernel_compiles_to_ptx() {
         "CountDigit",
         "CountSelected",
         "GroupMaxima",
+        "PackMask",
+        "TransferSlices",
+        "TransferValues",
         "SelectByLists",
         "SelectByWindow",
     ];
@@ -149,6 +168,9 @@ fn every_kernel_compiles_to_ptx() {
         "CountForSort",
         "ScatterForSort",
         "SpreadValues",
+        "SumTiles",
+        "TransferBack",
+        "TransferCoordinates",
         "WriteSelected",
     ];
     assert_eq!(names, readers.into_iter().chain(others).collect());

@@ -1,3 +1,5 @@
+use std::fmt::Debug;
+
 use burn_tensor::{DType, Shape};
 
 /// Why a selection was refused. The `Tensor` methods panic with these messages.
@@ -59,7 +61,7 @@ pub enum Error {
     /// A result or a working buffer would be larger than the device can bind.
     #[error(
         "it needs a buffer of {bytes} bytes, past the device's limit of {limit}; \
-         split the batch or lower k"
+         split the batch or ask for less"
     )]
     BufferTooLarge {
         /// The size needed.
@@ -68,6 +70,87 @@ pub enum Error {
         limit: u64,
     },
     /// The dtype has no order, or the device cannot hold it.
-    #[error("{0:?} cannot be ranked here; cast to a float or int dtype that the device supports")]
+    #[error("{0:?} is not supported here; cast to a float or int dtype that the device supports")]
     DType(DType),
+    /// A tensor and its mask differ in a dimension where neither has size 1.
+    #[error("values of shape {:?} and a mask of shape {:?} do not broadcast; in each dim the sizes must be equal, or one of them 1", values.as_slice(), mask.as_slice())]
+    Broadcast {
+        /// The tensor's shape.
+        values: Shape,
+        /// The mask's shape.
+        mask: Shape,
+    },
+    /// There is not one flag for each value or slice.
+    #[error("there are {flags} flags for {values} values or slices; give one flag for each")]
+    Length {
+        /// The number of flags.
+        flags: usize,
+        /// The number of values or slices.
+        values: usize,
+    },
+    /// The mask has more places than any backend of this crate can count.
+    #[error("a mask of {len} places is past the limit of {limit}; select from slices of it")]
+    MaskTooLong {
+        /// The number of places, after broadcasting.
+        len: usize,
+        /// The largest number supported.
+        limit: usize,
+    },
+    /// The count might not fit the int dtype.
+    #[error(
+        "a count of up to {len} does not fit {dtype:?}; configure the device with a wider int dtype"
+    )]
+    CountOverflow {
+        /// The largest count possible.
+        len: usize,
+        /// The dtype of the count.
+        dtype: DType,
+    },
+    /// Indices are padded with -1, which the int dtype cannot hold.
+    #[error(
+        "{0:?} cannot hold the -1 that pads indices; configure the device with a signed int dtype"
+    )]
+    UnsignedPadding(DType),
+    /// Two tensors are on different devices.
+    #[error("the tensors are on {0} and on {1}; move one with to_device")]
+    TwoDevices(String, String),
+    /// A tensor's dtype is not the one that its use requires.
+    #[error("expected {expected:?} and got {got:?}; cast the tensor")]
+    DTypeMismatch {
+        /// The dtype required.
+        expected: DType,
+        /// The tensor's dtype.
+        got: DType,
+    },
+    /// A buffer to write into has gaps or overlaps, or another tensor can see it.
+    #[error("the output is shared or not contiguous; pass a tensor that owns a dense buffer")]
+    OutputNotWritable,
+    /// The tensor is not on a CubeCL device.
+    #[error("{0} is not a CubeCL device; move the tensor to one with to_device")]
+    NotCube(String),
+    /// A `CubeTensor` is not of the rank or kind that it was to become.
+    #[error("a rank-{rank} tensor of {dtype:?} is not a {wanted}; name its own rank and kind")]
+    TensorType {
+        /// The tensor's rank.
+        rank: usize,
+        /// The tensor's dtype.
+        dtype: DType,
+        /// The type asked for.
+        wanted: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn two_devices(first: impl Debug, second: impl Debug) -> Self {
+        Self::TwoDevices(format!("{first:?}"), format!("{second:?}"))
+    }
+}
+
+/// The checked value, or a panic that names the op.
+#[track_caller]
+pub(crate) fn accept<T>(name: &str, checked: Result<T, Error>) -> T {
+    match checked {
+        Ok(value) => value,
+        Err(error) => panic!("{name}: {error}"),
+    }
 }

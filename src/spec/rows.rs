@@ -25,20 +25,7 @@ impl Rows {
         offset: usize,
         dim: usize,
     ) -> Self {
-        let mut step = 1;
-        let mut batch: Vec<Axis> = Vec::new();
-        for (axis, stride) in strides.enumerate().rev() {
-            let size = shape[axis];
-            match batch.last_mut() {
-                _ if size == 1 => {}
-                _ if axis == dim => step = stride,
-                Some(inner) if inner.stride * inner.size as isize == stride => inner.size *= size,
-                _ => batch.push(Axis { size, stride }),
-            }
-        }
-        if batch.is_empty() {
-            batch.push(Axis { size: 1, stride: 0 });
-        }
+        let (step, batch) = merged(shape, strides, Some(dim));
         Self {
             len: shape[dim],
             step,
@@ -52,6 +39,26 @@ impl Rows {
         let strides =
             (0..shape.len()).map(|axis| shape[axis + 1..].iter().product::<usize>() as isize);
         Self::new(shape, strides, 0, dim)
+    }
+
+    /// A tensor in row-major order, as the longest runs of evenly spaced values.
+    #[cfg(any(feature = "flex", feature = "cube"))]
+    pub fn runs(
+        shape: &[usize],
+        strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,
+        offset: usize,
+    ) -> Self {
+        let mut batch = merged(shape, strides, None).1;
+        let run = batch.remove(0);
+        if batch.is_empty() {
+            batch.push(Axis { size: 1, stride: 0 });
+        }
+        Self {
+            len: run.size,
+            step: if run.size > 1 { run.stride } else { 1 },
+            offset,
+            batch,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -84,4 +91,27 @@ impl Rows {
             ..self.clone()
         }
     }
+}
+
+/// The stride along `dim`, and the other dims as in [`Rows::batch`].
+fn merged(
+    shape: &[usize],
+    strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,
+    dim: Option<usize>,
+) -> (isize, Vec<Axis>) {
+    let mut step = 1;
+    let mut batch: Vec<Axis> = Vec::new();
+    for (axis, stride) in strides.enumerate().rev() {
+        let size = shape[axis];
+        match batch.last_mut() {
+            _ if size == 1 => {}
+            _ if Some(axis) == dim => step = stride,
+            Some(inner) if inner.stride * inner.size as isize == stride => inner.size *= size,
+            _ => batch.push(Axis { size, stride }),
+        }
+    }
+    if batch.is_empty() {
+        batch.push(Axis { size: 1, stride: 0 });
+    }
+    (step, batch)
 }

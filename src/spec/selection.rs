@@ -20,7 +20,7 @@ impl Selection {
     /// The best `k` values of a tensor of `shape`.
     pub fn top_k(shape: &Shape, k: usize, options: TopKOptions) -> Result<Self, Error> {
         let selection = Self {
-            dim: resolve(options.dim, shape)?,
+            dim: resolve_dim(options.dim, shape)?,
             k,
             order: if options.largest {
                 Order::Largest
@@ -45,7 +45,7 @@ impl Selection {
     }
 
     fn extreme(shape: &Shape, dim: isize, order: Order, last: bool) -> Result<Self, Error> {
-        let dim = resolve(dim, shape)?;
+        let dim = resolve_dim(dim, shape)?;
         if shape[dim] == 0 {
             let shape = shape.clone();
             return Err(Error::EmptyDim { dim, shape });
@@ -70,7 +70,7 @@ impl Selection {
 
     /// Whether this can run on a tensor of `shape`, giving indices of `index_dtype` if any.
     pub(crate) fn check(&self, shape: &Shape, index_dtype: Option<IntDType>) -> Result<(), Error> {
-        let (k, dim) = (self.k, resolve(self.dim as isize, shape)?);
+        let (k, dim) = (self.k, resolve_dim(self.dim as isize, shape)?);
         let len = shape[dim];
         if k > len {
             let shape = shape.clone();
@@ -80,17 +80,21 @@ impl Selection {
             let limit = MAX_ROW_LEN;
             return Err(Error::RowTooLong { len, limit });
         }
-        if let Some(dtype) = index_dtype.map(DType::from) {
-            let magnitude_bits = 8 * dtype.size() - usize::from(!dtype.is_uint());
-            if len as u128 > 1 << magnitude_bits {
-                return Err(Error::IndexOverflow { len, dtype });
-            }
-        }
-        Ok(())
+        index_dtype.map_or(Ok(()), |dtype| check_index(len, dtype))
     }
 }
 
-fn resolve(dim: isize, shape: &Shape) -> Result<usize, Error> {
+/// Whether `dtype` holds every index below `len`.
+pub(crate) fn check_index(len: usize, dtype: IntDType) -> Result<(), Error> {
+    let dtype = DType::from(dtype);
+    let magnitude_bits = 8 * dtype.size() - usize::from(!dtype.is_uint());
+    match len as u128 <= 1 << magnitude_bits {
+        true => Ok(()),
+        false => Err(Error::IndexOverflow { len, dtype }),
+    }
+}
+
+pub(crate) fn resolve_dim(dim: isize, shape: &Shape) -> Result<usize, Error> {
     let rank = shape.num_dims();
     dim.try_dim_index(rank)
         .map_err(|_| Error::Dim { dim, rank })

@@ -1,7 +1,8 @@
 //! The methods that users call: argument checks, then a native backend or the fallback.
 
-mod call;
-mod fallback;
-mod top_k;
+mod masked;
+mod ranked;
+pub(crate) mod route;
 
-pub use top_k::TensorTopK;
+pub use masked::{MaskLocations, Padded, Partitioned, TensorMasked};
+pub use ranked::TensorTopK;

@@ -15,6 +15,8 @@ on_every_device!(
     a_dim_past_the_rank,
     the_extreme_of_an_empty_dim,
     a_row_past_the_limit,
+    a_mask_that_does_not_fit,
+    a_mask_on_another_device,
     indices_follow_the_int_dtype_or_are_refused,
 );
 
@@ -81,6 +83,54 @@ fn a_row_past_the_limit(device: &Device) {
     );
 }
 
+fn a_mask_that_does_not_fit(device: &Device) {
+    let tensor = Tensor::<2>::ones([2, 5], device);
+    let (whole, along) = (
+        Tensor::<2>::ones([2, 4], device).bool(),
+        Tensor::<1>::ones([4], device).bool(),
+    );
+    let phrases = ["masked_select:", "[2, 5]", "[2, 4]", "broadcast"];
+    assert_refused(device, || tensor.clone().masked_select(whole), &phrases);
+    let phrases = ["compress_async:", "4 flags for 5"];
+    assert_refused(
+        device,
+        || tensor.clone().compress_async(along.clone(), 1),
+        &phrases,
+    );
+    assert_refused(
+        device,
+        || tensor.compress(along, 2),
+        &["compress:", "dim 2"],
+    );
+
+    let (column, row) = (
+        Tensor::<2>::ones([1 << 16, 1], device),
+        Tensor::<2>::ones([1, 1 << 16], device),
+    );
+    assert_refused(
+        device,
+        || column.masked_select(row.bool()),
+        &["4294967296", "limit"],
+    );
+}
+
+fn a_mask_on_another_device(device: &Device) {
+    let other = if *device == Device::flex() {
+        crate::devices::fallback()
+    } else {
+        Device::flex()
+    };
+    let (tensor, mask) = (
+        Tensor::<1>::ones([2], device),
+        Tensor::<1>::ones([2], &other).bool(),
+    );
+    assert_refused(
+        device,
+        || tensor.partition_by(mask),
+        &["partition_by:", "Flex", "to_device"],
+    );
+}
+
 fn indices_follow_the_int_dtype_or_are_refused(device: &Device) {
     // A device can be configured only before its first use.
     in_own_process(|| {
@@ -99,7 +149,24 @@ fn indices_follow_the_int_dtype_or_are_refused(device: &Device) {
                 || long.clone().arg_max(0),
                 &["32769", "I16", "wider"],
             );
-            assert_eq!(long.top_k_values(1).into_scalar::<f32>(), 32768.0);
+            assert_eq!(long.clone().top_k_values(1).into_scalar::<f32>(), 32768.0);
+            let all = long.clone().greater_elem(-1.0);
+            assert_refused(&device, || all.clone().true_indices(), &["32769", "I16"]);
+            assert_refused(
+                &device,
+                || long.clone().partition_by(all.clone()),
+                &["count", "I16"],
+            );
+            assert_eq!(long.masked_select(all).dims(), [32769]);
+            let padded = ramp(3).greater_elem(1.0).true_indices_padded(2);
+            assert_eq!(padded.values.to_data().as_slice::<i16>().unwrap(), [2, -1]);
+            assert_eq!(padded.count.to_data().as_slice::<i16>().unwrap(), [1]);
+        } else {
+            assert_refused(
+                &device,
+                || ramp(3).bool().true_indices_padded(2),
+                &["U32", "signed"],
+            );
         }
     });
 }
@@ -112,6 +179,15 @@ fn ramp(len: usize) -> Vec<f32> {
 #[test]
 fn cube_result_past_the_buffer_limit() {
     let device = &crate::devices::cube();
+    let (few, kept) = (
+        Tensor::<1>::ones([2], device),
+        Tensor::<1>::ones([2], device).bool(),
+    );
+    assert_refused(
+        device,
+        || few.masked_select_padded(kept, 1 << 50),
+        &["device's limit"],
+    );
     let tensor: Tensor<3> = Tensor::<3>::ones([1, 1, 1], device).expand([1 << 20, 1 << 20, 64]);
     assert_refused(
         device,

@@ -9,6 +9,9 @@ use crate::check::options;
 use crate::devices::dtypes;
 use crate::support::array::Array;
 use crate::support::inputs::{Pattern, generate, pick, size};
+use crate::support::masks::{
+    DENSITIES, Density, flags, flattened, mask, partition_order, where_is,
+};
 use crate::support::oracle::{Query, answer};
 
 on_every_device!(
@@ -18,11 +21,14 @@ on_every_device!(
     a_broadcast_input_sums_its_gradients,
     a_router_has_the_analytic_gradient,
     results_stay_on_the_autodiff_device,
+    compaction_returns_each_gradient_to_its_place,
+    an_all_false_mask_has_a_zero_gradient,
+    a_broadcast_mask_sums_gradients,
 );
 
-fn gradient<const D: usize>(
+fn gradient<const D: usize, const OUT: usize>(
     input: Tensor<D>,
-    forward: impl FnOnce(Tensor<D>) -> Tensor<D>,
+    forward: impl FnOnce(Tensor<D>) -> Tensor<OUT>,
 ) -> Tensor<D> {
     let input = input.require_grad();
     let gradients = forward(input.clone()).sum().backward();
@@ -114,6 +120,110 @@ fn results_stay_on_the_autodiff_device(device: &Device) {
     assert!(input.clone().int().top_k_values(1).is_autodiff());
     assert!(input.clone().detach().top_k_values(1).is_autodiff());
     assert!(input.clone().top_k_mask(1, 0).is_autodiff());
+    let kept = input.clone().greater_elem(1.5);
+    assert!(kept.clone().true_indices().is_autodiff());
+    assert!(input.clone().partition_by(kept).count.is_autodiff());
     let masked = |x: Tensor<1>| x.clone().mask_fill(x.top_k_mask(1, 0), 0.0);
     assert_eq!(floats(gradient(input, masked)), [1.0, 0.0, 1.0]);
+}
+
+/// Zeros like `input`, with the slices of `weights` at `positions` along `dim`.
+fn returned(input: &Array, dim: usize, positions: &[usize], weights: &Array) -> Array {
+    let ((_, len, inner), capacity) = (input.split(dim), weights.shape[dim]);
+    let mut expected = input.clone();
+    expected.bits.fill(0);
+    for (at, &weight) in weights.bits.iter().enumerate() {
+        if let Some(position) = positions.get(at / inner % capacity) {
+            expected.bits[(at / inner / capacity * len + position) * inner + at % inner] = weight;
+        }
+    }
+    expected
+}
+
+fn compaction_returns_each_gradient_to_its_place(device: &Device) {
+    let rng = &mut Rng::with_seed(21);
+    for case in 0..40 {
+        let (form, dim) = (case % 5, rng.usize(..3));
+        let mut shape = [size(rng, 3), size(rng, 4), pick(rng, &[1, 3, 8])];
+        shape[dim] = size(rng, 6000);
+        let mut density = pick(rng, &DENSITIES);
+        if case < 5 {
+            // Large enough for threads.
+            (shape, density) = ([70, 71, 72], Density::Random(50));
+        }
+        let device = &match case % 2 {
+            0 => device.clone().autodiff(),
+            _ => device.clone().autodiff().gradient_checkpointing(),
+        };
+        let input = generate(rng, Pattern::Normal, DType::F32, &shape);
+        let (seen, dim) = if form < 3 {
+            (flattened(&input), 0)
+        } else {
+            (input.clone(), dim)
+        };
+        let flags = flags(rng, density, seen.shape[dim]);
+        let positions = if form == 2 {
+            partition_order(&flags)
+        } else {
+            where_is(&flags, true)
+        };
+        let mut output_shape = seen.shape.clone();
+        output_shape[dim] = match form {
+            1 | 4 => rng.usize(..2 * positions.len() + 3),
+            _ => positions.len(),
+        };
+        let weights = generate(rng, Pattern::Periodic, DType::F32, &output_shape);
+
+        let (capacity, tensor) = (output_shape[dim], input.tensor::<3, Float>(device));
+        let (whole, along) = (
+            || mask(&flags, &shape, device),
+            || mask(&flags, &[flags.len()], device),
+        );
+        let got = match form {
+            0 => gradient(tensor, |x| {
+                x.neg().neg().masked_select(whole()) * weights.tensor(device)
+            }),
+            1 => gradient(tensor, |x| {
+                x.masked_select_padded(whole(), capacity).values * weights.tensor(device)
+            }),
+            2 => gradient(tensor, |x| {
+                x.partition_by(whole()).values.neg().neg() * weights.tensor(device)
+            }),
+            3 => gradient(tensor, |x| {
+                x.compress(along(), dim) * weights.tensor(device)
+            }),
+            _ => gradient(tensor, |x| {
+                x.compress_padded(along(), dim, capacity).values * weights.tensor(device)
+            }),
+        };
+        assert_eq!(got.dims(), shape);
+        let context =
+            format!("form {form} along {dim} of {shape:?}, {density:?}, capacity {capacity}");
+        flattened(&Array::of(got)).assert_same(
+            &flattened(&returned(&seen, dim, &positions, &weights)),
+            &context,
+        );
+    }
+}
+
+fn an_all_false_mask_has_a_zero_gradient(device: &Device) {
+    let device = &device.clone().autodiff();
+    let (input, none) = (
+        Tensor::<1>::ones([3], device),
+        mask::<1>(&[false; 3], &[3], device),
+    );
+    assert_eq!(
+        floats(gradient(input.clone(), |x| x.masked_select(none.clone()))),
+        [0.0; 3]
+    );
+    assert_eq!(floats(gradient(input, |x| x.compress(none, 0))), [0.0; 3]);
+}
+
+fn a_broadcast_mask_sums_gradients(device: &Device) {
+    let device = &device.clone().autodiff();
+    let kept = mask(&[true, false, true, true, false, false], &[2, 3], device);
+    assert_eq!(
+        floats(gradient(Tensor::<2>::ones([1, 3], device), |x| x.masked_select(kept))),
+        [2.0, 0.0, 1.0]
+    );
 }

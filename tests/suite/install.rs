@@ -15,7 +15,8 @@ use crate::support::oracle::{Query, answer};
 type Op = fn(Tensor<2>) -> Tensor<2>;
 
 /// Each keeps a square shape, so that they chain in any order.
-const PRODUCERS: [(&str, Op); 14] = [
+const PRODUCERS: [(&str, Op); 15] = [
+    ("flip", |x| x.flip([0]).exp().sin()),
     ("nothing", |x| x),
     ("matmul", |x| x.clone().matmul(x) / 32.0),
     ("matmul and bias", |x| {
@@ -151,12 +152,19 @@ fn random_graph(seed: u64, device: &Device, selecting: bool) -> (Vec<Pending>, V
                     match (&selection.indices, rng.usize(..3)) {
                         (Some(indices), 0) => consumers.push(indices.clone() * 2 + 1),
                         (Some(indices), 1) => x = x + indices.clone().float().sum_dim(1) / 99.0,
+                        (Some(indices), _) => {
+                            let columns = indices.dims()[1];
+                            x = x
+                                .flip([1])
+                                .slice_assign([0..32, 0..columns], indices.clone().float())
+                                .sin();
+                        }
                         _ => {}
                     }
                     pending.push(selection);
                 }
                 2 if !branches.is_empty() => x = x + branches[0].clone(),
-                _ => x = pick(rng, &PRODUCERS[..7]).1(x),
+                _ => x = pick(rng, &PRODUCERS[..9]).1(x),
             }
             branches.push(x);
         }
@@ -173,6 +181,25 @@ fn selections_are_caught_among_independent_branches() {
             for selection in pending {
                 selection.check(&format!("seed {seed}"));
             }
+        }
+    });
+}
+
+#[test]
+fn a_selection_between_two_unfusable_branches_is_caught() {
+    installed(|device| {
+        let rng = &mut Rng::with_seed(43);
+        for _ in 0..2 {
+            let [x, y, z] = [(); 3].map(|()| square(rng, device));
+            let (_results, kernels) = observe(device, || {
+                let keeps_the_search_open = z.exp().sin();
+                let upstream = x.flip([0]).exp().sin();
+                let flipped = y.flip([0]);
+                let best = (upstream + flipped.clone()).topk(3, 1);
+                let downstream = flipped.slice_assign([0..32, 0..3], best).exp().sin();
+                (downstream, keeps_the_search_open.cos())
+            });
+            assert_eq!(ours(&kernels), 1, "{kernels:#?}");
         }
     });
 }

@@ -1,5 +1,6 @@
 //! Which kernels run, and how many. The observer is process-wide, so each test has its own process.
 
+use std::any::Any;
 use std::sync::{Arc, Mutex};
 
 use burn::prelude::*;
@@ -10,6 +11,7 @@ use fastrand::Rng;
 
 use crate::devices::{self, in_own_process};
 use crate::plans::{Plan, check_case, cube_device};
+use crate::support::masks::{Density, flags, mask};
 
 #[derive(Default)]
 struct Recorder(Mutex<Vec<&'static str>>);
@@ -85,5 +87,58 @@ fn forcing_a_plan_runs_its_kernels() {
                 assert_eq!(launched, count, "{plan:?} along {dim}: {kernels:#?}");
             }
         }
+    });
+}
+
+#[test]
+fn compaction_takes_three_launches_and_little_memory() {
+    in_own_process(|| {
+        let (device, shape) = (devices::cube(), [1000, 1001]);
+        let tensor = Tensor::<2>::ones(shape, &device);
+        let whole = mask::<2>(
+            &flags(&mut Rng::with_seed(31), Density::Random(1), 1_001_000),
+            &shape,
+            &device,
+        );
+        let along = mask::<1>(&[true; 1000], &[1000], &device);
+        let row = mask::<2>(&[true; 1001], &[1, 1001], &device);
+        let three = |work: &dyn Fn() -> Box<dyn Any>| {
+            let (_result, kernels) = observe(&device, work);
+            assert!(
+                kernels.len() == 3 && kernels.iter().all(|it| it.contains("burn_select")),
+                "{kernels:#?}"
+            );
+        };
+        three(&|| Box::new(tensor.clone().masked_select(whole.clone())));
+        three(&|| Box::new(tensor.clone().masked_select(row.clone())));
+        three(&|| {
+            Box::new(
+                tensor
+                    .clone()
+                    .masked_select_padded(whole.clone(), 2_000_000),
+            )
+        });
+        three(&|| {
+            Box::new(
+                tensor
+                    .clone()
+                    .transpose()
+                    .partition_by(whole.clone().transpose()),
+            )
+        });
+        three(&|| Box::new(tensor.clone().compress(along.clone(), 0)));
+        three(&|| Box::new(whole.clone().true_indices()));
+        three(&|| Box::new(whole.clone().arg_where_padded(50)));
+
+        let selected = tensor.masked_select(whole);
+        let (count, buffer) = (
+            selected.dims()[0],
+            burn_select::cube::from_tensor(selected).unwrap(),
+        );
+        assert_eq!(
+            buffer.handle.size_in_used(),
+            4 * count as u64,
+            "a sparse result holds only its own size"
+        );
     });
 }

@@ -10,6 +10,7 @@ mod arguments;
 mod check;
 mod gradients;
 mod hard_inputs;
+mod masked;
 mod random;
 
 #[cfg(all(feature = "cube", feature = "fusion"))]
@@ -18,3 +19,5 @@ mod install;
 mod launches;
 #[cfg(feature = "cube")]
 mod plans;
+#[cfg(feature = "cube")]
+mod scans;

@@ -80,7 +80,12 @@ impl Plan {
             }
             Self::SplitExtreme | Self::SplitLists => (rng.usize(9000..20_000), rng.usize(2..=8)),
             Self::Window | Self::Radix => {
-                let len = size(rng, 9000) + 1;
+                // Long enough, at times, for the radix select's wide digits.
+                let len = if rng.bool() {
+                    size(rng, 9000) + 1
+                } else {
+                    rng.usize(25_000..40_000)
+                };
                 let ks = [len, size(rng, len)];
                 (len, pick(rng, &ks).clamp(2, 2048))
             }
@@ -132,8 +137,11 @@ pub fn upload(rng: &mut Rng, input: &Array, padding: usize) -> CubeTensor {
     tensor
 }
 
-fn download(tensor: Option<CubeTensor>) -> Array {
-    let tensor = tensor.unwrap();
+pub fn has_planes(client: &Client) -> bool {
+    Tuning::new(client).plane_ops || client.name().contains("spirv")
+}
+
+pub fn download(tensor: CubeTensor) -> Array {
     let bytes = tensor.client.read_one(tensor.handle).unwrap();
     Array::from_bytes(tensor.dtype, tensor.meta.shape(), &bytes)
 }
@@ -162,8 +170,8 @@ pub fn check_case(rng: &mut Rng, plan: Plan, dtype: DType, dim: usize, tuning: &
     let selected = top_k_tuned(tensor, selection.unwrap(), outputs, tuning).unwrap();
 
     let mut got = Answer {
-        values: download(selected.values),
-        indices: download(selected.indices),
+        values: download(selected.values.unwrap()),
+        indices: download(selected.indices.unwrap()),
     };
     let mut expected = answer(&input, dim, query);
     if !sorted {
@@ -177,7 +185,7 @@ fn check_plan(plan: Plan) {
     let (client, rng) = (cube_device().client(), &mut Rng::with_seed(plan as u64));
     let dtypes = devices::dtypes(&devices::cube());
     let mut tuning = plan.tuning(&client);
-    let has_planes = tuning.plane_ops || client.name().contains("spirv");
+    let has_planes = has_planes(&client);
 
     // One dtype of each width. The kernels are the same for all of that width.
     for (number, width) in [4, 2, 8, 1].into_iter().enumerate() {

@@ -51,11 +51,14 @@ fn any_view_and_dim(device: &Device) {
     }
 }
 
-fn check_a_view<K: Ordered>(rng: &mut Rng, mut tensor: Tensor<4, K>) {
+pub fn random_view<const D: usize, K: Ordered>(
+    rng: &mut Rng,
+    mut tensor: Tensor<D, K>,
+) -> Tensor<D, K> {
     for _ in 0..rng.usize(..3) {
-        let (axis, mut shape) = (rng.usize(..4), tensor.dims());
+        let (axis, mut shape) = (rng.usize(..D), tensor.dims());
         tensor = match rng.usize(..4) {
-            0 => tensor.swap_dims(axis, rng.usize(..4)),
+            0 => tensor.swap_dims(axis, rng.usize(..D)),
             1 => tensor.flip([axis as isize]),
             2 => {
                 let start = rng.usize(..shape[axis]);
@@ -67,7 +70,11 @@ fn check_a_view<K: Ordered>(rng: &mut Rng, mut tensor: Tensor<4, K>) {
             }
         };
     }
-    let dim = rng.usize(..4);
+    tensor
+}
+
+fn check_a_view<K: Ordered>(rng: &mut Rng, tensor: Tensor<4, K>) {
+    let (tensor, dim) = (random_view(rng, tensor), rng.usize(..4));
     let query = random_query(rng, tensor.dims()[dim]);
     check(tensor.clone(), dim, query);
     if let Query::Largest(_) | Query::Smallest(_) = query {

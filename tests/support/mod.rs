@@ -5,4 +5,5 @@
 
 pub mod array;
 pub mod inputs;
+pub mod masks;
 pub mod oracle;

@@ -6,7 +6,8 @@ use burn_fusion::stream::Context;
 use burn_ir::{BackendIr, NumericOperationIr, OperationIr, TensorHandle, TensorIr};
 
 use crate::backend::cube::select;
-use crate::{Selection, TopKOptions};
+use crate::spec::accept;
+use crate::{Error, Selection, TopKOptions};
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -70,15 +71,27 @@ impl<'a> BuiltinSelection<'a> {
             }
             Kind::ArgMax => Selection::arg_max(&input.shape, self.dim, false),
             Kind::ArgMin => Selection::arg_min(&input.shape, self.dim, false),
+        };
+        let name = match self.kind {
+            Kind::TopK => "Burn's topk",
+            Kind::ArgMax => "Burn's argmax",
+            Kind::ArgMin => "Burn's argmin",
+        };
+        let selection = accept(name, selection);
+        let index_dtype = indices.map(|indices| indices.dtype.into());
+        if let Err(Error::IndexOverflow { len, dtype }) = selection.check(&input.shape, index_dtype)
+        {
+            panic!(
+                "{name}: indices into a dim of {len} values do not fit {dtype:?}; an Int tensor's \
+         indices have its own dtype there, so widen that or call top_k, arg_max or arg_min"
+            );
         }
-        .unwrap_or_else(|error| panic!("Burn's selection, run by burn-select: {error}"));
 
         // Only the op itself knows whether it is the input's last reader.
         let tensor = CubeBackend::float_tensor(TensorHandle {
             handle: context.handles.get_handle(&input.id, &self.input.status),
             shape: input.shape.clone(),
         });
-        let index_dtype = indices.map(|indices| indices.dtype.into());
         let selected = select(tensor, selection, values.is_some(), index_dtype);
         for (output, tensor) in [values.zip(selected.0), indices.zip(selected.1)]
             .into_iter()

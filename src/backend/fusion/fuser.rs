@@ -1,12 +1,14 @@
-//! The fuser that claims every block of operations holding one of Burn's selections.
+//! The fuser that claims everything in a search that has met one of Burn's selections.
 //!
 //! Burn shows each of a block's operations to every fuser, open or closed. Ours is always closed and
 //! only watches, so it never holds a search open, and a graph with no selection fuses as before.
 //!
-//! With a selection it takes the whole block. Taking less is not enough: Burn runs a block's
-//! unclaimed tail unfused at a sync, and its reduce fuser would claim an `argmax`.
+//! Once there is a selection it takes every block, whole. Taking less is not enough: Burn's reduce
+//! fuser would claim an `argmax`, a block's unclaimed tail runs unfused at a sync, and leftovers of
+//! other blocks on both sides of a selection make Burn run the entire segment unfused.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use burn_cubecl::CubeDevice;
 use burn_cubecl::fusion::{CubeFuser, CubeOptimization, OptimizationProvider};
@@ -31,7 +33,7 @@ impl OptimizationProvider for Provider {
         CubeFuser::new(SelectionFuser {
             device: device.clone(),
             operations: Vec::new(),
-            has_selection: false,
+            met_selection: Arc::default(),
         })
     }
 }
@@ -40,12 +42,15 @@ impl OptimizationProvider for Provider {
 struct SelectionFuser {
     device: CubeDevice,
     operations: Vec<OperationIr>,
-    has_selection: bool,
+    /// Shared by the clones that watch the blocks of one search.
+    met_selection: Arc<AtomicBool>,
 }
 
 impl OperationFuser<CubeOptimization> for SelectionFuser {
     fn fuse(&mut self, operation: &OperationIr) {
-        self.has_selection |= BuiltinSelection::recognize(operation).is_some();
+        if BuiltinSelection::recognize(operation).is_some() {
+            self.met_selection.store(true, Relaxed);
+        }
         self.operations.push(operation.clone());
     }
 
@@ -55,7 +60,7 @@ impl OperationFuser<CubeOptimization> for SelectionFuser {
 
     fn reset(&mut self) {
         self.operations.clear();
-        self.has_selection = false;
+        self.met_selection.store(false, Relaxed);
     }
 
     fn status(&self) -> FuserStatus {
@@ -63,9 +68,10 @@ impl OperationFuser<CubeOptimization> for SelectionFuser {
     }
 
     fn properties(&self) -> FuserProperties {
+        let ready = self.met_selection.load(Relaxed);
         FuserProperties {
-            score: if self.has_selection { u64::MAX } else { 0 },
-            ready: self.has_selection,
+            score: if ready { u64::MAX } else { 0 },
+            ready,
         }
     }
 

@@ -7,14 +7,14 @@ use burn_fusion::{Fusion, FusionBackend, FusionTensor};
 use burn_ir::{CustomOpIr, HandleContainer, OperationIr, OperationOutput, TensorIr};
 use burn_tensor::{BoolDType, DType, IntDType, Shape};
 
-use crate::{SelectOps, Selection};
+use crate::spec::{ScanLayout, accept};
+use crate::{Compaction, Locations, SelectOps, Selection};
 
-/// Queues `run`, which reads the `inputs` and registers outputs of `shape` and `dtypes`.
+/// Queues `run`, which reads the `inputs` and registers `outputs` of these shapes and dtypes.
 fn queue<B: FusionBackend, const IN: usize, const OUT: usize>(
     name: &'static str,
     inputs: [FusionTensor<B::FusionRuntime>; IN],
-    shape: Shape,
-    dtypes: [DType; OUT],
+    outputs: [(Shape, DType); OUT],
     run: impl Fn(&mut HandleContainer<B::Handle>, &[TensorIr; IN], &[TensorIr; OUT])
     + Send
     + Sync
@@ -23,7 +23,7 @@ fn queue<B: FusionBackend, const IN: usize, const OUT: usize>(
     let client = inputs[0].client.clone();
     let inputs = inputs.map(FusionTensor::into_ir);
     let outputs =
-        dtypes.map(|dtype| TensorIr::uninit(client.create_empty_handle(), shape.clone(), dtype));
+        outputs.map(|(shape, dtype)| TensorIr::uninit(client.create_empty_handle(), shape, dtype));
     let description = OperationIr::Custom(CustomOpIr::new(name, &inputs, &outputs));
     let operation = OperationFn(move |handles: &mut HandleContainer<B::Handle>| {
         run(handles, &inputs, &outputs);
@@ -32,6 +32,18 @@ fn queue<B: FusionBackend, const IN: usize, const OUT: usize>(
     client
         .register(StreamId::current(), description, operation)
         .outputs()
+}
+
+/// Queues an op with one output, given as `|inputs...| call`, and how to get and register each.
+macro_rules! queue_one {
+    ($name:ident, $output:expr, $register:ident, |$($input:ident: $get:ident),+| $call:expr) => {{
+        let (name, output) = (concat!("burn_select::", stringify!($name)), $output);
+        let [output] = queue::<B, _, 1>(name, [$($input),+], [output], move |handles, [$($input),+], [out]| {
+            $(let $input = handles.$get::<B>($input);)+
+            handles.$register::<B>(&out.id, $call);
+        });
+        output
+    }};
 }
 
 /// The three top-k methods of one kind of tensor.
@@ -43,36 +55,21 @@ macro_rules! lazy_top_k {
             dtype: IntDType,
         ) -> ($tensor<Self>, IntTensor<Self>) {
             let shape = selection.output_shape(&tensor.shape);
-            let dtypes = [tensor.dtype, dtype.into()];
+            let outputs = [(shape.clone(), tensor.dtype), (shape, dtype.into())];
             let name = concat!("burn_select::", stringify!($both));
-            queue::<B, 1, 2>(
-                name,
-                [tensor],
-                shape,
-                dtypes,
-                move |handles, [input], out| {
-                    let (values, indices) = B::$both(handles.$get::<B>(input), selection, dtype);
-                    handles.$register::<B>(&out[0].id, values);
-                    handles.register_int_tensor::<B>(&out[1].id, indices);
-                },
-            )
+            queue::<B, 1, 2>(name, [tensor], outputs, move |handles, [input], out| {
+                let (values, indices) = B::$both(handles.$get::<B>(input), selection, dtype);
+                handles.$register::<B>(&out[0].id, values);
+                handles.register_int_tensor::<B>(&out[1].id, indices);
+            })
             .into()
         }
 
         fn $values(tensor: $tensor<Self>, selection: Selection) -> $tensor<Self> {
-            let (shape, dtypes) = (selection.output_shape(&tensor.shape), [tensor.dtype]);
-            let name = concat!("burn_select::", stringify!($values));
-            let [values] = queue::<B, 1, 1>(
-                name,
-                [tensor],
-                shape,
-                dtypes,
-                move |handles, [input], [out]| {
-                    let values = B::$values(handles.$get::<B>(input), selection);
-                    handles.$register::<B>(&out.id, values);
-                },
-            );
-            values
+            let output = (selection.output_shape(&tensor.shape), tensor.dtype);
+            queue_one!($values, output, $register, |tensor: $get| B::$values(
+                tensor, selection
+            ))
         }
 
         fn $indices(
@@ -80,21 +77,37 @@ macro_rules! lazy_top_k {
             selection: Selection,
             dtype: IntDType,
         ) -> IntTensor<Self> {
-            let (shape, dtypes) = (selection.output_shape(&tensor.shape), [dtype.into()]);
-            let name = concat!("burn_select::", stringify!($indices));
-            let [indices] = queue::<B, 1, 1>(
-                name,
-                [tensor],
-                shape,
-                dtypes,
-                move |handles, [input], [out]| {
-                    let indices = B::$indices(handles.$get::<B>(input), selection, dtype);
-                    handles.register_int_tensor::<B>(&out.id, indices);
-                },
-            );
-            indices
+            let output = (selection.output_shape(&tensor.shape), dtype.into());
+            queue_one!($indices, output, register_int_tensor, |tensor: $get| {
+                B::$indices(tensor, selection, dtype)
+            })
         }
     };
+}
+
+/// The compaction method of one kind of tensor.
+macro_rules! lazy_compact {
+    ($tensor:ident, $get:ident, $register:ident, $method:ident) => {
+        fn $method(
+            tensor: $tensor<Self>,
+            scan: IntTensor<Self>,
+            compaction: Compaction,
+        ) -> $tensor<Self> {
+            let output = (compaction.output_shape(&tensor.shape), tensor.dtype);
+            queue_one!(
+                $method,
+                output,
+                $register,
+                |tensor: $get, scan: get_int_tensor| { B::$method(tensor, scan, compaction) }
+            )
+        }
+    };
+}
+
+fn with_len(shape: &Shape, dim: usize, len: usize) -> Shape {
+    let mut shape = shape.clone();
+    shape[dim] = len;
+    shape
 }
 
 impl<B: FusionBackend + SelectOps> SelectOps for Fusion<B> {
@@ -114,6 +127,19 @@ impl<B: FusionBackend + SelectOps> SelectOps for Fusion<B> {
         int_top_k_values,
         int_top_k_indices
     );
+    lazy_compact!(
+        FloatTensor,
+        get_float_tensor,
+        register_float_tensor,
+        float_compact
+    );
+    lazy_compact!(IntTensor, get_int_tensor, register_int_tensor, int_compact);
+    lazy_compact!(
+        BoolTensor,
+        get_bool_tensor,
+        register_bool_tensor,
+        bool_compact
+    );
 
     fn float_spread(
         values: FloatTensor<Self>,
@@ -121,25 +147,14 @@ impl<B: FusionBackend + SelectOps> SelectOps for Fusion<B> {
         dim: usize,
         len: usize,
     ) -> FloatTensor<Self> {
-        let (mut shape, dtypes) = (values.shape.clone(), [values.dtype]);
-        shape[dim] = len;
-        let name = "burn_select::float_spread";
-        let inputs = [values, indices];
-        let [spread] = queue::<B, 2, 1>(
-            name,
-            inputs,
-            shape,
-            dtypes,
-            move |handles, inputs, [out]| {
-                let values = handles.get_float_tensor::<B>(&inputs[0]);
-                let indices = handles.get_int_tensor::<B>(&inputs[1]);
-                handles.register_float_tensor::<B>(
-                    &out.id,
-                    B::float_spread(values, indices, dim, len),
-                );
-            },
-        );
-        spread
+        queue_one!(
+            float_spread,
+            (with_len(&values.shape, dim, len), values.dtype),
+            register_float_tensor,
+            |values: get_float_tensor, indices: get_int_tensor| B::float_spread(
+                values, indices, dim, len
+            )
+        )
     }
 
     fn index_mask(
@@ -148,19 +163,58 @@ impl<B: FusionBackend + SelectOps> SelectOps for Fusion<B> {
         len: usize,
         dtype: BoolDType,
     ) -> BoolTensor<Self> {
-        let (mut shape, dtypes) = (indices.shape.clone(), [dtype.into()]);
-        shape[dim] = len;
-        let name = "burn_select::index_mask";
-        let [mask] = queue::<B, 1, 1>(
-            name,
-            [indices],
-            shape,
-            dtypes,
-            move |handles, [input], [out]| {
-                let indices = handles.get_int_tensor::<B>(input);
-                handles.register_bool_tensor::<B>(&out.id, B::index_mask(indices, dim, len, dtype));
+        queue_one!(
+            index_mask,
+            (with_len(&indices.shape, dim, len), dtype.into()),
+            register_bool_tensor,
+            |indices: get_int_tensor| B::index_mask(indices, dim, len, dtype)
+        )
+    }
+
+    fn scan_mask(mask: BoolTensor<Self>, dtype: IntDType) -> (IntTensor<Self>, IntTensor<Self>) {
+        let layout = accept("scan_mask", ScanLayout::new(mask.shape.num_elements()));
+        let outputs = [
+            (Shape::new([layout.words()]), DType::U32),
+            (Shape::new([1]), dtype.into()),
+        ];
+        queue::<B, 1, 2>(
+            "burn_select::scan_mask",
+            [mask],
+            outputs,
+            move |handles, [mask], out| {
+                let (scan, count) = B::scan_mask(handles.get_bool_tensor::<B>(mask), dtype);
+                handles.register_int_tensor::<B>(&out[0].id, scan);
+                handles.register_int_tensor::<B>(&out[1].id, count);
             },
-        );
-        mask
+        )
+        .into()
+    }
+
+    fn float_uncompact(
+        compacted: FloatTensor<Self>,
+        scan: IntTensor<Self>,
+        compaction: Compaction,
+        shape: Shape,
+    ) -> FloatTensor<Self> {
+        queue_one!(
+            float_uncompact,
+            (shape.clone(), compacted.dtype),
+            register_float_tensor,
+            |compacted: get_float_tensor, scan: get_int_tensor| B::float_uncompact(
+                compacted,
+                scan,
+                compaction,
+                shape.clone()
+            )
+        )
+    }
+
+    fn locate(scan: IntTensor<Self>, locations: Locations, dtype: IntDType) -> IntTensor<Self> {
+        queue_one!(
+            locate,
+            (locations.output_shape(), dtype.into()),
+            register_int_tensor,
+            |scan: get_int_tensor| B::locate(scan, locations.clone(), dtype)
+        )
     }
 }

@@ -8,6 +8,8 @@ mod histogram;
 mod scan;
 mod team;
 
+use cubecl::prelude::*;
+
 pub(super) use bitonic::sort_best_first;
 pub(super) use histogram::{NO_BIN, clear_bins, find_bin};
 pub(super) use scan::exclusive_sum;
@@ -20,4 +22,15 @@ pub(super) struct CubeShape {
     pub units: u32,
     /// Units sure to share a plane. 1 means that plane ops are not used.
     pub plane: u32,
+    /// Whether the device has a barrier for a plane.
+    pub plane_sync: bool,
+}
+
+/// CubeCL gives a plane op only the units that arrive together, and a plane that has diverged need
+/// not rejoin by itself.
+#[cube]
+fn converge_plane(#[comptime] cube: CubeShape) {
+    if comptime!(cube.plane_sync) {
+        sync_plane();
+    }
 }

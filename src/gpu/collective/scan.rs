@@ -1,6 +1,6 @@
 use cubecl::prelude::*;
 
-use super::CubeShape;
+use super::{CubeShape, converge_plane};
 
 /// Without plane ops, one unit sums this many neighbours by itself.
 const SEGMENT: u32 = 16;
@@ -10,6 +10,7 @@ const SEGMENT: u32 = 16;
 pub fn exclusive_sum(value: u32, scratch: &mut [u32], #[comptime] cube: CubeShape) -> (u32, u32) {
     let mut segment = comptime!(SEGMENT.min(cube.units)).runtime();
     if comptime!(cube.plane > 1) {
+        converge_plane(cube);
         segment = PLANE_DIM.min(cube.units);
         scratch[UNIT_POS as usize] = plane_inclusive_sum(value);
     } else {

@@ -1,6 +1,6 @@
 use cubecl::prelude::*;
 
-use super::CubeShape;
+use super::{CubeShape, converge_plane};
 
 /// How many members meet in one exchange through shared memory.
 const EXCHANGE_WIDTH: u32 = 8;
@@ -47,6 +47,7 @@ impl Team {
         let end = self.spacing * self.size;
 
         if comptime!(cube.plane > 1) {
+            converge_plane(cube);
             while distance < end.min(cube.plane) {
                 let other_key = shuffle_key::<K>(best_key, distance);
                 let other_tie = plane_shuffle_xor(best_tie, distance);

@@ -5,7 +5,8 @@
 
 use cubecl::prelude::*;
 
-use super::source::{Row, Words, filled};
+use super::source::{Row, filled};
+use super::strided::Words;
 use super::{Origin, Sink, Source};
 use crate::gpu::collective::{CubeShape, Team, beats};
 
@@ -136,7 +137,7 @@ pub fn select_by_lists<K: Int, E: Numeric, I: Numeric>(
             #[unroll]
             for load in 0..loads {
                 let position = (first + comptime!(load as u32) * team.size).min(end - 1);
-                chunks.push(source.load(row.start + position as usize * source.step));
+                chunks.push(source.load(row.start + position as usize * source.values.step));
             }
             #[unroll]
             for load in 0..loads {

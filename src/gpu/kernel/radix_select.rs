@@ -11,15 +11,12 @@ use super::source::Row;
 use super::{Origin, Sink, Source};
 use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum, find_bin};
 
-pub const DIGIT_BITS: u32 = 11;
-pub const BINS: u32 = 1 << DIGIT_BITS;
-
 /// Loads in flight per unit.
 const LOADS: usize = 2;
 
 #[derive(CubeLaunch, CubeType)]
 pub struct Search {
-    /// `[rows, digits, BINS]`, zero at first.
+    /// `[rows, digits, bins]`, zero at first.
     histograms: Box<[Atomic<u32>]>,
     /// With none, the threshold is the worst key, which is right when every value is wanted.
     digits: u32,
@@ -27,6 +24,8 @@ pub struct Search {
     parts: u32,
     /// Visits in a part.
     part_len: u32,
+    #[cube(comptime)]
+    digit_bits: u32,
 }
 
 #[derive(CubeType)]
@@ -40,10 +39,10 @@ struct Part {
 
 /// Where `digit` sits in a key, counting from the top. The last may overlap the one before.
 #[cube]
-fn digit_shift<K: Int>(digit: u32) -> K {
+fn digit_shift<K: Int>(digit: u32, #[comptime] digit_bits: u32) -> K {
     let bits = K::size_bits();
     let bits = comptime!(bits as u32).runtime();
-    K::cast_from(bits - bits.min((digit + 1) * DIGIT_BITS))
+    K::cast_from(bits - bits.min((digit + 1) * digit_bits))
 }
 
 #[cube]
@@ -64,7 +63,7 @@ impl Search {
     }
 
     fn histogram_start(&self, row: usize, digit: u32) -> usize {
-        (row * self.digits as usize + digit as usize) * comptime!(BINS as usize)
+        (row * self.digits as usize + digit as usize) * comptime!(1usize << self.digit_bits)
     }
 
     /// The top `known` digits of the row's k-th best key.
@@ -86,10 +85,10 @@ impl Search {
                 rank,
                 scratch,
                 &mut found,
-                BINS,
+                comptime!(1u32 << self.digit_bits),
                 cube,
             );
-            prefix |= K::cast_from(bin) << digit_shift::<K>(digit);
+            prefix |= K::cast_from(bin) << digit_shift::<K>(digit, self.digit_bits);
             rank -= above;
         }
         prefix
@@ -114,11 +113,12 @@ pub fn count_digit<K: Int>(
     }
     let part = search.part(source);
     let mut scratch = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
-    let histogram = Shared::<[Atomic<u32>]>::new_slice(comptime!(BINS as usize));
+    let bins = comptime!(1u32 << search.digit_bits);
+    let histogram = Shared::<[Atomic<u32>]>::new_slice(comptime!(bins as usize));
     let prefix = search.prefix::<K>(part.row_number, digit, &mut scratch, cube);
-    let unknown = K::max_value() >> K::cast_from(digit * DIGIT_BITS);
-    let shift = digit_shift::<K>(digit);
-    clear_bins(&histogram, BINS);
+    let unknown = K::max_value() >> K::cast_from(digit * search.digit_bits);
+    let shift = digit_shift::<K>(digit, search.digit_bits);
+    clear_bins(&histogram, bins);
 
     // Runs of one digit are added at once, so that a row of ties does not queue on one counter.
     let mut run_bin = 0u32;
@@ -133,7 +133,7 @@ pub fn count_digit<K: Int>(
             for lane in 0..source.lanes {
                 let key = source.key::<K>(chunk.words, lane);
                 if key ^ prefix <= unknown && chunk.position + lane < source.len {
-                    let bin = u32::cast_from(key >> shift) & (BINS - 1);
+                    let bin = u32::cast_from(key >> shift) & (bins - 1);
                     if bin != run_bin {
                         histogram[run_bin as usize].fetch_add(run);
                         run_bin = bin;
@@ -148,7 +148,7 @@ pub fn count_digit<K: Int>(
     sync_cube();
 
     let start = search.histogram_start(part.row_number, digit);
-    for bin in range_stepped(UNIT_POS, BINS, CUBE_DIM) {
+    for bin in range_stepped(UNIT_POS, bins, CUBE_DIM) {
         let count = histogram[bin as usize].load();
         if count > 0 {
             search.histograms[start + bin as usize].fetch_add(count);

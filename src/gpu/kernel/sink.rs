@@ -30,7 +30,7 @@ impl<E: Numeric, I: Numeric> Sink<E, I> {
         rank: u32,
         position: u32,
     ) {
-        let from = source.start(row) + position as usize * source.step;
+        let from = source.values.start(row) + position as usize * source.values.step;
         let to = (row / self.inner * self.len + rank as usize) * self.inner + row % self.inner;
         #[comptime]
         if let ComptimeOption::Some(values) = &mut self.values {

@@ -1,12 +1,11 @@
-//! The input of every kernel: rows of keys, read a chunk at a time.
+//! The input of the ranking kernels: rows of keys, read a chunk at a time.
 //!
-//! The buffer is read as 32-bit words whatever its dtype. A chunk is an aligned 16 bytes, or one
-//! value where rows are strided. An unaligned row starts partway into its first chunk, and the
-//! lanes outside a row are known by their position.
+//! A chunk is an aligned 16 bytes, or one value where rows are strided. An unaligned row starts
+//! partway into its first chunk, and the lanes outside a row are known by their position.
 
 use cubecl::prelude::*;
 
-pub type Words = Vector<u32, Const<4>>;
+use super::strided::{Strided, Words, double_word, top_word};
 
 /// A [`KeyMap`](crate::spec::KeyMap), cut to the width of the key.
 #[derive(CubeLaunch, CubeType)]
@@ -22,23 +21,16 @@ pub struct Keys {
 
 #[derive(CubeLaunch, CubeType)]
 pub struct Source {
-    words: Box<[u32]>,
-    last_word: usize,
-    /// The same buffer, when a chunk is a vector.
-    vectors: ComptimeOption<Box<[Words]>>,
-    /// The batch dims, innermost first.
-    sizes: Sequence<usize>,
-    strides: Sequence<usize>,
+    pub values: Strided,
     pub rows: usize,
     pub len: u32,
-    pub step: usize,
+
     /// For each row, the only groups of chunks to visit.
     shortlist: ComptimeOption<Box<[u32]>>,
     shortlist_len: u32,
     group_bits: u32,
     keys: Keys,
-    #[cube(comptime)]
-    pub value_bits: u32,
+
     /// Values in a chunk.
     #[cube(comptime)]
     pub lanes: u32,
@@ -64,20 +56,8 @@ pub struct Chunk {
 
 #[cube]
 impl Source {
-    pub fn start(&self, row: usize) -> usize {
-        let outermost = comptime!(self.sizes.len() - 1);
-        let mut rest = row;
-        let mut start = 0usize;
-        #[unroll]
-        for axis in 0..outermost {
-            start += rest % self.sizes[axis] * self.strides[axis];
-            rest /= self.sizes[axis];
-        }
-        start + rest * self.strides[outermost]
-    }
-
     pub fn row(&self, number: usize) -> Row {
-        let start = self.start(number);
+        let start = self.values.start(number);
         let skipped = (start % comptime!(self.lanes as usize)) as u32;
         let last_chunk = (skipped + self.len - 1) / self.lanes;
         let mut visits = last_chunk + 1;
@@ -105,7 +85,7 @@ impl Source {
         }
         let mut offset = (chunk.min(row.last_chunk) * self.lanes) as usize;
         if comptime!(self.lanes == 1) {
-            offset *= self.step;
+            offset *= self.values.step;
         }
         Chunk {
             words: self.load(row.start - row.skipped as usize + offset),
@@ -115,44 +95,18 @@ impl Source {
 
     /// The chunk that begins with the value at `address`.
     pub fn load(&self, address: usize) -> Words {
-        let mut words = Words::new(0u32);
-        #[comptime]
-        match &self.vectors {
-            ComptimeOption::Some(vectors) => {
-                let vector = address / comptime!(self.lanes as usize);
-                if vector < (self.last_word + 1) / 4 {
-                    words = vectors[vector];
-                } else {
-                    // The buffer ends inside this vector.
-                    #[unroll]
-                    for word in 0..4usize {
-                        words.insert(word, self.words[self.last_word.min(vector * 4 + word)]);
-                    }
-                }
-            }
-            ComptimeOption::None => {
-                if comptime!(self.value_bits == 64) {
-                    words.insert(0usize, self.words[address * 2]);
-                    words.insert(1usize, self.words[address * 2 + 1]);
-                } else {
-                    let per_word = comptime!(32 / self.value_bits as usize);
-                    let shift = (address % per_word) as u32 * self.value_bits;
-                    words.insert(0usize, self.words[address / per_word] >> shift);
-                }
-            }
+        if comptime!(self.lanes > 1) {
+            self.values.vector(address / comptime!(self.lanes as usize))
+        } else {
+            self.values.scalar(address)
         }
-        words
     }
 
     pub fn raw_key<K: Int>(&self, words: Words, #[comptime] lane: u32) -> K {
-        let first = comptime!((lane * self.value_bits / 32) as usize);
-        let bits = if comptime!(self.value_bits == 64) {
-            let high = K::cast_from(words.extract(comptime!(first + 1)));
-            (high << K::cast_from(32u32)) | K::cast_from(words.extract(first))
+        let bits = if comptime!(self.values.value_bits == 64) {
+            double_word::<K>(words, lane)
         } else {
-            let spare = comptime!(32 - self.value_bits);
-            let raised = words.extract(first) << comptime!(spare - lane * self.value_bits % 32);
-            K::cast_from(raised & comptime!(u32::MAX << spare))
+            K::cast_from(top_word(words, lane, self.values.value_bits))
         };
         let flip = select(
             bits > K::max_value() >> K::cast_from(1u32),

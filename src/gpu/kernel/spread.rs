@@ -3,7 +3,7 @@
 use cubecl::prelude::*;
 use cubecl::std::tensor::layout::linear::LinearView;
 
-use super::source::Words;
+use super::strided::Words;
 
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn clear_buffer(vectors: &mut [Words], len: usize) {

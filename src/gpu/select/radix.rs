@@ -5,7 +5,7 @@ use cubecl::server::Handle;
 
 use super::stage::{Input, Output};
 use crate::gpu::kernel::radix_select::{
-    self, SearchLaunch, copy_selected, count_digit, count_selected, write_selected,
+    SearchLaunch, copy_selected, count_digit, count_selected, write_selected,
 };
 use crate::gpu::kernel::radix_sort::{self, PassLaunch, count_for_sort, scatter_for_sort};
 use crate::gpu::launch::{Gpu, buffer, launch};
@@ -58,20 +58,30 @@ fn select_in_order(gpu: &Gpu, input: &Input, k: usize) -> Result<Pairs, Error> {
     let (rows, problem, key_type) = (input.rows.count(), input.problem(k), input.key_type());
     let split = gpu.planner.split(rows, problem.visits());
     let (cubes, cube) = (rows * split.parts, split.cube);
+    let digit_bits = gpu.planner.digit_bits(&problem);
     let digits = match k == input.rows.len {
         true => 0,
-        false => (8 * input.dtype.size() as u32).div_ceil(radix_select::DIGIT_BITS),
+        false => (8 * input.dtype.size() as u32).div_ceil(digit_bits),
     };
 
     let pairs = Pairs::new(gpu, input, k)?;
     let counts = gpu.empty(cubes * 2, 4)?;
     let histograms = match digits {
         0 => gpu.empty(1, 4)?,
-        _ => gpu.zeroed(rows * (digits * radix_select::BINS) as usize, 4)?,
+        _ => gpu.zeroed(rows * (digits << digit_bits) as usize, 4)?,
     };
     let source = || input.source(problem.lanes());
     let (parts, part_len) = (split.parts as u32, split.part_len as u32);
-    let search = || SearchLaunch::new(buffer(&histograms, 4), digits, k as u32, parts, part_len);
+    let search = || {
+        SearchLaunch::new(
+            buffer(&histograms, 4),
+            digits,
+            k as u32,
+            parts,
+            part_len,
+            digit_bits,
+        )
+    };
 
     for digit in 0..digits {
         launch!(

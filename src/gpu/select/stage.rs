@@ -7,7 +7,7 @@ use cubecl::server::Handle;
 
 use crate::Error;
 use crate::gpu::kernel::{KeysLaunch, OriginLaunch, SinkLaunch, SourceLaunch};
-use crate::gpu::launch::{Gpu, buffer, unsigned};
+use crate::gpu::launch::{Gpu, buffer, strided, unsigned};
 use crate::gpu::plan::{Problem, Stage};
 use crate::spec::{KeyMap, Order, Rows};
 
@@ -59,20 +59,13 @@ impl Input {
     }
 
     pub fn source(&self, lanes: usize) -> SourceLaunch {
-        let (map, key_type, batch) = (&self.map, self.key_type(), &self.rows.batch);
+        let (map, key_type) = (&self.map, self.key_type());
         let key = |word: u64| InputScalar::new(word >> (64 - key_type.size_bits()), key_type);
         let shortlist = self.shortlist.as_ref();
-        // Allocations are padded to whole words, so a last partial word can be read.
-        let last_word = (self.handle.size_in_used() as usize - 1) / 4;
         SourceLaunch::new(
-            buffer(&self.handle, 4),
-            last_word,
-            (lanes > 1).then(|| buffer(&self.handle, 16)).into(),
-            batch.iter().map(|axis| axis.size).collect(),
-            batch.iter().map(|axis| axis.stride as usize).collect(),
+            strided(&self.handle, self.dtype, &self.rows, lanes > 1),
             self.rows.count(),
             self.rows.len as u32,
-            self.rows.step as usize,
             shortlist.map(|list| buffer(&list.groups, 4)).into(),
             shortlist.map_or(0, |list| list.len),
             shortlist.map_or(0, |list| list.group_bits),
@@ -85,7 +78,6 @@ impl Input {
                 key(map.low_zero),
                 key(map.high_zero),
             ),
-            8 * self.dtype.size() as u32,
             lanes as u32,
         )
     }

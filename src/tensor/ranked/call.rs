@@ -1,23 +1,15 @@
 //! One checked call, on its way to the backend that its device has.
 
-use burn::backend::{Dispatch, DispatchAutodiffContext, DispatchDevice, DispatchTensor};
+use burn::backend::{Dispatch, DispatchTensor};
 use burn_tensor::kind::{Basic, Kind, Ordered};
-use burn_tensor::{Bool, DType, Device, Float, Int, IntDType, Shape, Tensor};
+use burn_tensor::{Bool, Device, Int, IntDType, Shape, Tensor};
 
 use super::fallback;
+use crate::spec::accept;
+use crate::tensor::route::{
+    INTERNAL_INDEX, Route, check_buffer, context_of, dequantized, in_context, untracked,
+};
 use crate::{Error, SelectOps, Selection};
-
-/// The dtype of indices that the caller never sees. It holds any position.
-const INTERNAL_INDEX: IntDType = IntDType::I32;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Route {
-    /// Through [`SelectOps`].
-    Native,
-    /// Burn has autodiff and this crate was built without: native indices, then Burn's `gather`.
-    NativeIndices,
-    Fallback,
-}
 
 pub(super) struct Call<const D: usize, K: Ordered> {
     name: &'static str,
@@ -37,15 +29,7 @@ impl<const D: usize, K: Ordered> Call<D, K> {
     ) -> Self {
         let (shape, device) = (tensor.shape(), tensor.device());
         let selection = accept(name, describe(&shape));
-        let tensor = match tensor.dtype() {
-            DType::QFloat(_) => rekind(rekind::<D, K, Float>(tensor).dequantize()),
-            _ => tensor,
-        };
-        let route = match is_native(&device) {
-            true if device.is_autodiff() && !cfg!(feature = "autodiff") => Route::NativeIndices,
-            true => Route::Native,
-            false => Route::Fallback,
-        };
+        let (tensor, route) = (dequantized(tensor), Route::of(&device));
         Self {
             name,
             tensor,
@@ -102,7 +86,10 @@ impl<const D: usize, K: Ordered> Call<D, K> {
     pub fn mask(self) -> Tensor<D, Bool> {
         let dtype = self.device.settings().bool_dtype;
         self.check(INTERNAL_INDEX);
-        self.check_buffer(self.shape.num_elements(), DType::from(dtype).size());
+        accept(
+            self.name,
+            check_buffer(&self.device, &self.shape, dtype.into()),
+        );
         if self.route == Route::Fallback {
             return fallback::mask(self.tensor, self.selection);
         }
@@ -129,52 +116,19 @@ impl<const D: usize, K: Ordered> Call<D, K> {
             self.name,
             self.selection.check(&self.shape, Some(index_dtype)),
         );
-        let selected = self.selection.output_shape(&self.shape).num_elements();
-        let widest = self
-            .tensor
-            .dtype()
-            .size()
-            .max(DType::from(index_dtype).size());
-        self.check_buffer(selected, widest);
+        let shape = self.selection.output_shape(&self.shape);
+        // The radix sort's keys and positions are never larger than one of these.
+        let dtypes = [
+            self.tensor.dtype(),
+            index_dtype.into(),
+            INTERNAL_INDEX.into(),
+        ];
+        let widest = dtypes.into_iter().max_by_key(|dtype| dtype.size());
+        accept(
+            self.name,
+            check_buffer(&self.device, &shape, widest.expect("there are three")),
+        );
     }
-
-    /// A fused device would otherwise find out only when the result is read.
-    #[track_caller]
-    #[cfg_attr(not(feature = "cube"), allow(unused_variables))]
-    fn check_buffer(&self, elements: usize, element_size: usize) {
-        #[cfg(feature = "cube")]
-        if let DispatchDevice::Cube(device) = self.device.clone().without_autodiff().as_dispatch() {
-            let fits = crate::gpu::check_buffer(&device.client(), elements, element_size);
-            accept(self.name, fits);
-        }
-    }
-}
-
-#[track_caller]
-fn accept<T>(name: &str, checked: Result<T, Error>) -> T {
-    match checked {
-        Ok(value) => value,
-        Err(error) => panic!("{name}: {error}"),
-    }
-}
-
-fn is_native(device: &Device) -> bool {
-    let device = device.clone().without_autodiff();
-    let device: &DispatchDevice = device.as_dispatch();
-    match device {
-        #[cfg(feature = "flex")]
-        DispatchDevice::Flex(_) => true,
-        #[cfg(feature = "cube")]
-        DispatchDevice::Cube(_) => true,
-        // Which other variants exist depends on Burn's features, not ours.
-        #[allow(unreachable_patterns)]
-        _ => false,
-    }
-}
-
-/// The same tensor, under the name of its kind that the caller knows.
-fn rekind<const D: usize, From: Basic, To: Basic>(tensor: Tensor<D, From>) -> Tensor<D, To> {
-    Tensor::from_dispatch(tensor.into_dispatch())
 }
 
 /// Runs an op whose result has no gradient, so that it needs no autodiff support from this crate.
@@ -182,17 +136,6 @@ fn outside_autodiff<const D: usize, In: Basic, Out: Basic>(
     tensor: Tensor<D, In>,
     op: impl FnOnce(DispatchTensor) -> DispatchTensor,
 ) -> Tensor<D, Out> {
-    let mut tensor = tensor.into_dispatch();
-    let context = tensor.autodiff;
-    if context != DispatchAutodiffContext::Disabled {
-        tensor = match In::KIND {
-            Kind::Float => Tensor::<D>::from_dispatch(tensor).inner().into_dispatch(),
-            _ => Tensor::<D, Int>::from_dispatch(tensor)
-                .inner()
-                .into_dispatch(),
-        };
-    }
-    let mut result = op(tensor);
-    result.autodiff = context;
-    Tensor::from_dispatch(result)
+    let (tensor, context) = context_of(tensor);
+    in_context(op(untracked(tensor)), context)
 }

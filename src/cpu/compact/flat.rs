@@ -1,0 +1,53 @@
+use crate::cpu::memory;
+use crate::spec::Rows;
+
+/// A strided tensor, read in row-major order.
+pub(crate) struct Flat<'a, T> {
+    data: &'a [T],
+    /// The longest evenly spaced runs.
+    runs: Rows,
+    pub len: usize,
+}
+
+impl<'a, T: Copy + Default> Flat<'a, T> {
+    pub fn new(data: &'a [T], runs: Rows) -> Self {
+        let len = runs.count() * runs.len;
+        Self { data, runs, len }
+    }
+
+    /// All the values, if they are contiguous.
+    pub(super) fn dense(&self) -> Option<&'a [T]> {
+        let dense = self.runs.len == self.len && self.runs.step == 1;
+        dense.then(|| self.data.get(self.runs.offset..self.runs.offset + self.len))?
+    }
+
+    /// The `len` values from `start` on: in place if they are contiguous, else copied to `buffer`.
+    #[inline]
+    pub(super) fn read<'b>(&'b self, start: usize, len: usize, buffer: &'b mut Vec<T>) -> &'b [T] {
+        if let Some(dense) = self.dense() {
+            return &dense[start..][..len];
+        }
+        let (run, position) = (start / self.runs.len, start % self.runs.len);
+        if self.runs.step == 1 && position + len <= self.runs.len {
+            return &self.data[self.runs.start(run) + position..][..len];
+        }
+        buffer.resize(len, T::default());
+        self.copy(start, buffer);
+        buffer
+    }
+
+    pub(super) fn copy(&self, start: usize, mut output: &mut [T]) {
+        let (mut run, mut position) = (start / self.runs.len, start % self.runs.len);
+        while !output.is_empty() {
+            let piece;
+            (piece, output) = output.split_at_mut(output.len().min(self.runs.len - position));
+            let from = self.runs.locate(self.runs.start(run), position);
+            match self.runs.step {
+                0 => piece.fill(self.data[from]),
+                1 => piece.copy_from_slice(&self.data[from..][..piece.len()]),
+                step => memory::gather(self.data, from, step, piece),
+            }
+            (run, position) = (run + 1, 0);
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Work that goes by a list of each tile's positions: whole slices, coordinates and gradients.
+
+use super::values::write_positions;
+use super::{Flat, Scan, TILE};
+use crate::cpu::keys::Lane;
+use crate::cpu::{memory, threads};
+use crate::spec::Geometry;
+
+/// Handling a slice costs about as much as scanning this many bytes.
+const WORK_PER_SLICE: usize = 32;
+
+/// One tile's kept or rejected positions, decoded again only when another tile is asked for.
+#[derive(Default)]
+struct Positions {
+    tile: Option<usize>,
+    list: Vec<i32>,
+}
+
+impl Positions {
+    fn of(&mut self, scan: Scan, tile: usize, rejected: bool) -> &[i32] {
+        if self.tile.replace(tile) != Some(tile) {
+            let kept = scan.kept_before(tile + 1) - scan.kept_before(tile);
+            self.list.resize(
+                if rejected {
+                    scan.places(tile).len() - kept
+                } else {
+                    kept
+                },
+                0,
+            );
+            write_positions(scan, tile..tile + 1, rejected, &mut self.list);
+        }
+        &self.list
+    }
+}
+
+/// Cuts `[outer, len, inner]` between threads, and calls `fill(state, slab, first, piece)` for
+/// pieces of whole slices that begin at slice `first` of one slab.
+fn fill_slices<T: Lane, State: Default>(
+    [outer, len, inner]: [usize; 3],
+    fill: impl Fn(&mut State, usize, usize, &mut [T]) + Sync,
+) -> Vec<T> {
+    let mut output = memory::zeroed(outer * len * inner);
+    if output.is_empty() {
+        return output;
+    }
+    let threads = threads::threads_for(outer * len * (2 * inner * size_of::<T>() + WORK_PER_SLICE));
+    let task_slices = (outer * len).div_ceil(threads::tasks_for(threads));
+    let tasks = output.chunks_mut(task_slices * inner).enumerate();
+    threads::run(threads, tasks, |(task, mut rest)| {
+        let (mut slab, mut first) = (task * task_slices / len, task * task_slices % len);
+        let mut state = State::default();
+        while !rest.is_empty() {
+            let piece;
+            (piece, rest) = rest.split_at_mut(rest.len().min((len - first) * inner));
+            fill(&mut state, slab, first, piece);
+            (slab, first) = (slab + 1, 0);
+        }
+    });
+    output
+}
+
+/// Builds `[outer, capacity, inner]` from `fill(slab, positions, slices)`, and pads it.
+fn fill_kept<T: Lane>(
+    scan: Scan,
+    shape @ [_, _, inner]: [usize; 3],
+    padding: T,
+    fill: impl Fn(usize, &[i32], &mut [T]) + Sync,
+) -> Vec<T> {
+    fill_slices(
+        shape,
+        |positions: &mut Positions, slab, mut rank, mut piece| {
+            while !piece.is_empty() && rank < scan.count() {
+                let tile = scan.tile_of(rank);
+                let list = &positions.of(scan, tile, false)[rank - scan.kept_before(tile)..];
+                let slices;
+                (slices, piece) = piece.split_at_mut(piece.len().min(list.len() * inner));
+                fill(slab, list, slices);
+                rank += list.len();
+            }
+            if padding != T::default() {
+                piece.fill(padding);
+            }
+        },
+    )
+}
+
+/// The first `capacity` kept slices of each slab, then zeros.
+pub(crate) fn slices<T: Lane>(source: &Flat<T>, scan: Scan, geometry: Geometry) -> Vec<T> {
+    let Geometry {
+        outer,
+        len,
+        inner,
+        capacity,
+    } = geometry;
+    let dense = source.dense();
+    fill_kept(
+        scan,
+        [outer, capacity, inner],
+        T::default(),
+        |slab, positions, output| {
+            let Some(dense) = dense else {
+                for (slice, position) in output.chunks_exact_mut(inner).zip(positions) {
+                    source.copy((slab * len + position.index()) * inner, slice);
+                }
+                return;
+            };
+            let slab: &[u8] = bytemuck::cast_slice(&dense[slab * len * inner..]);
+            let output = bytemuck::cast_slice_mut(output);
+            match inner * size_of::<T>() {
+                size @ ..=4 => copy_slices::<4>(slab, size, positions, output),
+                size @ ..=16 => copy_slices::<16>(slab, size, positions, output),
+                size => copy_slices::<64>(slab, size, positions, output),
+            }
+        },
+    )
+}
+
+/// A slice of at most `BLOCK` bytes is copied as one whole block, whose excess the next overwrites.
+fn copy_slices<const BLOCK: usize>(slab: &[u8], size: usize, positions: &[i32], output: &mut [u8]) {
+    for (to, position) in (0..output.len()).step_by(size).zip(positions) {
+        let (from, to) = (&slab[position.index() * size..], &mut output[to..]);
+        match (from.first_chunk::<BLOCK>(), to.first_chunk_mut::<BLOCK>()) {
+            (Some(from), Some(to)) if size <= BLOCK => *to = *from,
+            _ => to[..size].copy_from_slice(&from[..size]),
+        }
+    }
+}
+
+/// The first `capacity` kept places as coordinates in a tensor of these `sizes`, then -1.
+pub(crate) fn coordinates<P: Lane>(scan: Scan, sizes: &[usize], capacity: usize) -> Vec<P> {
+    let (&width, outer_sizes) = sizes.split_last().expect("a tensor has a dim");
+    fill_kept(
+        scan,
+        [1, capacity, sizes.len()],
+        P::truncate(-1),
+        |_, positions, output| {
+            // Neighbours mostly share their outer coordinates, so divisions are rare.
+            let (mut row, mut outer) = (0..0, vec![P::default(); outer_sizes.len()]);
+            for (coordinates, position) in output.chunks_exact_mut(sizes.len()).zip(positions) {
+                if position.index() >= row.end {
+                    let mut rest = *position as u32 / width as u32;
+                    row = rest as usize * width..(rest as usize + 1) * width;
+                    for (coordinate, &size) in outer.iter_mut().zip(outer_sizes).rev() {
+                        *coordinate = P::truncate((rest % size as u32).into());
+                        rest /= size as u32;
+                    }
+                }
+                let last = P::from_index(position.index() - row.start);
+                for (axis, coordinate) in coordinates.iter_mut().enumerate() {
+                    *coordinate = outer.get(axis).copied().unwrap_or(last);
+                }
+            }
+        },
+    )
+}
+
+/// The inverse of a compaction: each slice of `compacted` goes back to its place among zeros.
+pub(crate) fn expand<T: Lane>(
+    compacted: &Flat<T>,
+    scan: Scan,
+    geometry: Geometry,
+    and_rest: bool,
+) -> Vec<T> {
+    let Geometry {
+        outer,
+        len,
+        inner,
+        capacity,
+    } = geometry;
+    type State<T> = ([Positions; 2], Vec<T>);
+    fill_slices(
+        [outer, len, inner],
+        |(lists, buffer): &mut State<T>, slab, first, piece| {
+            let end = first + piece.len() / inner;
+            for tile in first / TILE..end.div_ceil(TILE) {
+                let before = scan.kept_before(tile);
+                let ranks = [before, scan.count() + scan.start(tile) - before];
+                for side in 0..=usize::from(and_rest) {
+                    let list = lists[side].of(scan, tile, side == 1);
+                    let count_before = |place: usize| list.partition_point(|it| it.index() < place);
+                    let skipped = count_before(first);
+                    let taken = count_before(end).min(capacity.saturating_sub(ranks[side]));
+                    let Some(list @ [_, ..]) = list.get(skipped..taken) else {
+                        continue;
+                    };
+                    let start = (slab * capacity + ranks[side] + skipped) * inner;
+                    if inner == 1 {
+                        for (position, &value) in
+                            list.iter().zip(compacted.read(start, list.len(), buffer))
+                        {
+                            piece[position.index() - first] = value;
+                        }
+                        continue;
+                    }
+                    for (number, position) in list.iter().enumerate() {
+                        let slice = &mut piece[(position.index() - first) * inner..][..inner];
+                        compacted.copy(start + number * inner, slice);
+                    }
+                }
+            }
+        },
+    )
+}

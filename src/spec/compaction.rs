@@ -1,0 +1,172 @@
+use burn_tensor::{IntDType, Shape};
+
+use super::{Error, check_index};
+
+/// Ranks and counts are 32 bits wide inside every engine, and must also fit an `i32`.
+const MAX_MASK_LEN: usize = i32::MAX as usize;
+
+/// Where a scanned mask sends a tensor's values, as the backends receive it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Compaction {
+    /// The first `capacity` kept values of the flattened tensor, then zeros.
+    Values {
+        /// The length of the result.
+        capacity: usize,
+    },
+    /// The first `capacity` kept slices along `dim`, then zeros.
+    Slices {
+        /// The dimension that the mask runs along.
+        dim: usize,
+        /// The size of `dim` in the result.
+        capacity: usize,
+    },
+    /// The kept values of the flattened tensor, then the rest, both in input order.
+    Partition,
+}
+
+impl Compaction {
+    /// The shape of the result for a tensor of `shape`.
+    pub fn output_shape(&self, shape: &Shape) -> Shape {
+        match *self {
+            Self::Values { capacity } => Shape::new([capacity]),
+            Self::Partition => Shape::new([shape.num_elements()]),
+            Self::Slices { dim, capacity } => {
+                let mut shape = shape.clone();
+                shape[dim] = capacity;
+                shape
+            }
+        }
+    }
+
+    #[cfg(any(feature = "flex", feature = "cube"))]
+    pub(crate) fn geometry(&self, shape: &Shape) -> Geometry {
+        let len = shape.num_elements();
+        let flat = |capacity| Geometry {
+            outer: 1,
+            len,
+            inner: 1,
+            capacity,
+        };
+        match *self {
+            Self::Values { capacity } => flat(capacity),
+            Self::Partition => flat(len),
+            Self::Slices { dim, capacity } => Geometry {
+                outer: shape[..dim].iter().product(),
+                len: shape[dim],
+                inner: shape[dim + 1..].iter().product(),
+                capacity,
+            },
+        }
+    }
+}
+
+/// A compaction from `[outer, len, inner]` to `[outer, capacity, inner]`.
+#[cfg(any(feature = "flex", feature = "cube"))]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Geometry {
+    pub outer: usize,
+    pub len: usize,
+    pub inner: usize,
+    pub capacity: usize,
+}
+
+/// What to report of each true place of a mask.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Locations {
+    pub(crate) mask_shape: Shape,
+    pub(crate) flat: bool,
+    pub(crate) capacity: usize,
+}
+
+impl Locations {
+    /// The first `capacity` row-major positions, then -1.
+    pub fn positions(mask_shape: Shape, capacity: usize) -> Self {
+        Self {
+            mask_shape,
+            flat: true,
+            capacity,
+        }
+    }
+
+    /// The first `capacity` rows of coordinates, then -1.
+    pub fn coordinates(mask_shape: Shape, capacity: usize) -> Self {
+        Self {
+            mask_shape,
+            flat: false,
+            capacity,
+        }
+    }
+
+    /// `[capacity]` or `[capacity, rank]`.
+    pub fn output_shape(&self) -> Shape {
+        match self.flat {
+            true => Shape::new([self.capacity]),
+            false => Shape::new([self.capacity, self.mask_shape.num_dims()]),
+        }
+    }
+
+    /// The range of each reported column.
+    pub(crate) fn sizes(&self) -> Vec<usize> {
+        match self.flat {
+            true => vec![self.mask_shape.num_elements()],
+            false => self.mask_shape.to_vec(),
+        }
+    }
+}
+
+/// The layout of a scanned mask, in 32-bit words: a bit for each place, padded with zeros to whole
+/// tiles, then how many are kept before each tile, then how many in all.
+///
+/// That is about a byte for every eight places, and it is all that the later passes need.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ScanLayout {
+    pub tiles: usize,
+}
+
+#[cfg_attr(not(any(feature = "flex", feature = "cube")), allow(dead_code))]
+impl ScanLayout {
+    /// Places in a tile. One of 8-byte values fits in 16 KiB of shared memory, or in the L1 cache.
+    pub const TILE: usize = 2048;
+    pub const TILE_WORDS: usize = Self::TILE / 32;
+
+    pub fn new(len: usize) -> Result<Self, Error> {
+        if len > MAX_MASK_LEN {
+            let limit = MAX_MASK_LEN;
+            return Err(Error::MaskTooLong { len, limit });
+        }
+        let tiles = len.div_ceil(Self::TILE).max(1);
+        Ok(Self { tiles })
+    }
+
+    pub fn bit_words(self) -> usize {
+        self.tiles * Self::TILE_WORDS
+    }
+
+    /// Even, so that the bits can also be read 64 at a time.
+    pub fn words(self) -> usize {
+        (self.bit_words() + self.tiles + 1).next_multiple_of(2)
+    }
+}
+
+/// Whether `dtype` holds the count of a mask of `len` places.
+pub(crate) fn check_count(len: usize, dtype: IntDType) -> Result<(), Error> {
+    check_index(len + 1, dtype).map_err(|_| Error::CountOverflow {
+        len,
+        dtype: dtype.into(),
+    })
+}
+
+/// The shape that a tensor and its mask both expand to.
+pub(crate) fn broadcast(values: &Shape, mask: &Shape) -> Result<Shape, Error> {
+    let mut shape = values.clone();
+    for (size, &other) in shape.iter_mut().zip(mask.iter()) {
+        if *size == 1 {
+            *size = other;
+        } else if other != 1 && other != *size {
+            let (values, mask) = (values.clone(), mask.clone());
+            return Err(Error::Broadcast { values, mask });
+        }
+    }
+    Ok(shape)
+}
