@@ -2,32 +2,31 @@
 
 use bytemuck::Pod;
 
-const HUGE_PAGE_BYTES: usize = 2 << 20;
-
 /// Hardware prefetchers stop at the end of a page, so a scan asks for the next one itself.
 const PREFETCH_BYTES: usize = 4096;
 
-/// A zeroed output. Faulting a large one in by 4 KiB pages would cost more than the selection.
 pub(super) fn zeroed<T: Pod>(len: usize) -> Vec<T> {
     let mut output = bytemuck::zeroed_vec(len);
-    if len * size_of::<T>() >= 2 * HUGE_PAGE_BYTES {
-        ask_for_huge_pages(bytemuck::cast_slice_mut(&mut output));
-    }
+    prefer_huge_pages(&mut output);
     output
 }
 
+/// Faulting a large output in by 4 KiB pages would cost more than the selection.
 #[cfg(target_os = "linux")]
-fn ask_for_huge_pages(bytes: &mut [u8]) {
-    let skipped = bytes.as_ptr().addr().wrapping_neg() % HUGE_PAGE_BYTES;
-    let pages = &mut bytes[skipped..];
-    let len = pages.len() / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-    // SAFETY: the range lies inside `bytes`, and this advice changes no contents. If the kernel
-    // declines it, the pages are just small.
-    unsafe { libc::madvise(pages.as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
+pub(super) fn prefer_huge_pages<T>(output: &mut [T]) {
+    const HUGE_PAGE_BYTES: usize = 2 << 20;
+    let (start, bytes) = (output.as_mut_ptr(), size_of_val(output));
+    if bytes >= 2 * HUGE_PAGE_BYTES {
+        let skipped = start.addr().wrapping_neg() % HUGE_PAGE_BYTES;
+        let len = (bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+        // SAFETY: the range lies inside `output`, and this advice changes no contents. If the
+        // kernel declines it, the pages are just small.
+        unsafe { libc::madvise(start.byte_add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn ask_for_huge_pages(_: &mut [u8]) {}
+pub(super) fn prefer_huge_pages<T>(_: &mut [T]) {}
 
 /// Fills `output` with the values at `start`, `start + stride` and so on.
 #[inline(always)]

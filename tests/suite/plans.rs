@@ -233,11 +233,12 @@ plan_tests!(
 fn the_device_is_the_one_asked_for() {
     let client = cube_device().client();
     let (name, plane) = (client.name(), client.properties().hardware.plane_size_min);
-    let described = format!(
-        "{name}, plane {plane}, {}",
-        client.properties().identity.name
+    let (adapter, dtypes) = (
+        &client.properties().identity.name,
+        devices::dtypes(&devices::cube()),
     );
-    println!("{described}: {:?}", devices::dtypes(&devices::cube()));
+    let described = format!("{name}, plane {plane}, {adapter}, {dtypes:?}");
+    println!("{described}");
     let wanted = std::env::var("BURN_SELECT_EXPECT_DEVICE").unwrap_or_else(|_| "plane".into());
     assert!(
         described.contains(&wanted),

@@ -3,6 +3,7 @@
 mod flat;
 mod scan;
 mod slices;
+mod unwritten;
 mod values;
 
 pub(crate) use flat::Flat;

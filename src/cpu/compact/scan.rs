@@ -100,6 +100,16 @@ impl<'a> Scan<'a> {
         self.offsets[tile] as usize
     }
 
+    /// How many places `tile` keeps, or rejects.
+    pub(super) fn count_in(self, tile: usize, rejected: bool) -> usize {
+        let kept = self.kept_before(tile + 1) - self.kept_before(tile);
+        if rejected {
+            self.places(tile).len() - kept
+        } else {
+            kept
+        }
+    }
+
     /// Where `tile` starts, or where the mask ends.
     pub(super) fn start(self, tile: usize) -> usize {
         self.len.min(tile * TILE)

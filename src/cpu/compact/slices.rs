@@ -1,6 +1,7 @@
 //! Work that goes by a list of each tile's positions: whole slices, coordinates and gradients.
 
-use super::values::write_positions;
+use super::unwritten::build;
+use super::values::{SLACK, write_positions};
 use super::{Flat, Scan, TILE};
 use crate::cpu::keys::Lane;
 use crate::cpu::{memory, threads};
@@ -8,6 +9,9 @@ use crate::spec::Geometry;
 
 /// Handling a slice costs about as much as scanning this many bytes.
 const WORK_PER_SLICE: usize = 32;
+
+/// A piece of output this large is still in the L1 cache from being zeroed.
+const PIECE_BYTES: usize = 16 << 10;
 
 /// One tile's kept or rejected positions, decoded again only when another tile is asked for.
 #[derive(Default)]
@@ -18,46 +22,43 @@ struct Positions {
 
 impl Positions {
     fn of(&mut self, scan: Scan, tile: usize, rejected: bool) -> &[i32] {
+        let count = scan.count_in(tile, rejected);
         if self.tile.replace(tile) != Some(tile) {
-            let kept = scan.kept_before(tile + 1) - scan.kept_before(tile);
-            self.list.resize(
-                if rejected {
-                    scan.places(tile).len() - kept
-                } else {
-                    kept
-                },
-                0,
-            );
-            write_positions(scan, tile..tile + 1, rejected, &mut self.list);
+            self.list.resize(count + SLACK, 0);
+            write_positions(scan, tile, rejected, &mut self.list);
         }
-        &self.list
+        &self.list[..count]
     }
 }
 
-/// Cuts `[outer, len, inner]` between threads, and calls `fill(state, slab, first, piece)` for
+/// Cuts `[outer, len, inner]` between threads, and calls `fill(state, slab, first, piece)` for zeroed
 /// pieces of whole slices that begin at slice `first` of one slab.
 fn fill_slices<T: Lane, State: Default>(
     [outer, len, inner]: [usize; 3],
     fill: impl Fn(&mut State, usize, usize, &mut [T]) + Sync,
 ) -> Vec<T> {
-    let mut output = memory::zeroed(outer * len * inner);
-    if output.is_empty() {
-        return output;
+    if outer * len * inner == 0 {
+        return Vec::new();
     }
     let threads = threads::threads_for(outer * len * (2 * inner * size_of::<T>() + WORK_PER_SLICE));
     let task_slices = (outer * len).div_ceil(threads::tasks_for(threads));
-    let tasks = output.chunks_mut(task_slices * inner).enumerate();
-    threads::run(threads, tasks, |(task, mut rest)| {
-        let (mut slab, mut first) = (task * task_slices / len, task * task_slices % len);
-        let mut state = State::default();
-        while !rest.is_empty() {
-            let piece;
-            (piece, rest) = rest.split_at_mut(rest.len().min((len - first) * inner));
-            fill(&mut state, slab, first, piece);
-            (slab, first) = (slab + 1, 0);
-        }
-    });
-    output
+    let piece_slices = PIECE_BYTES.div_ceil(inner * size_of::<T>());
+    build(outer * len * inner, |mut output| {
+        let starts = (0..outer * len).step_by(task_slices);
+        let tasks = starts.map(|start| (start, output.split_off(task_slices * inner)));
+        threads::run(threads, tasks, |(start, mut output)| {
+            let (mut slab, mut first, mut state) = (start / len, start % len, State::default());
+            while output.len() > 0 {
+                let slices = piece_slices.min(len - first);
+                fill(&mut state, slab, first, output.front(slices * inner));
+                output.advance(slices * inner);
+                first += slices;
+                if first == len {
+                    (slab, first) = (slab + 1, 0);
+                }
+            }
+        });
+    })
 }
 
 /// Builds `[outer, capacity, inner]` from `fill(slab, positions, slices)`, and pads it.
@@ -75,7 +76,7 @@ fn fill_kept<T: Lane>(
                 let list = &positions.of(scan, tile, false)[rank - scan.kept_before(tile)..];
                 let slices;
                 (slices, piece) = piece.split_at_mut(piece.len().min(list.len() * inner));
-                fill(slab, list, slices);
+                fill(slab, &list[..slices.len() / inner], slices);
                 rank += list.len();
             }
             if padding != T::default() {
@@ -118,12 +119,23 @@ pub(crate) fn slices<T: Lane>(source: &Flat<T>, scan: Scan, geometry: Geometry) 
 
 /// A slice of at most `BLOCK` bytes is copied as one whole block, whose excess the next overwrites.
 fn copy_slices<const BLOCK: usize>(slab: &[u8], size: usize, positions: &[i32], output: &mut [u8]) {
-    for (to, position) in (0..output.len()).step_by(size).zip(positions) {
-        let (from, to) = (&slab[position.index() * size..], &mut output[to..]);
-        match (from.first_chunk::<BLOCK>(), to.first_chunk_mut::<BLOCK>()) {
-            (Some(from), Some(to)) if size <= BLOCK => *to = *from,
-            _ => to[..size].copy_from_slice(&from[..size]),
+    let mut copied = 0;
+    if size <= BLOCK {
+        for position in positions {
+            let from = slab[position.index() * size..].first_chunk::<BLOCK>();
+            let (Some(from), Some(to)) = (from, output[copied * size..].first_chunk_mut()) else {
+                break;
+            };
+            memory::prefetch_after(from);
+            *to = *from;
+            copied += 1;
         }
+    }
+    for (to, position) in output[copied * size..]
+        .chunks_exact_mut(size)
+        .zip(&positions[copied..])
+    {
+        to.copy_from_slice(&slab[position.index() * size..][..size]);
     }
 }
 

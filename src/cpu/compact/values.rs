@@ -4,9 +4,13 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use super::unwritten::{Unwritten, build};
 use super::{Flat, Scan, TILE};
 use crate::cpu::keys::{Lane, Vector, lane_numbers, lanes, load, store};
 use crate::cpu::{memory, threads};
+
+/// Room after an output's end that lets its last values be stored as whole vectors.
+pub(super) const SLACK: usize = 64;
 
 /// With fewer kept values than one per this many bytes, walking the bits skips most cache lines.
 const SPARSE_BYTES_PER_VALUE: usize = 192;
@@ -18,56 +22,57 @@ pub(crate) fn values<T: Lane>(
     capacity: usize,
     and_rest: bool,
 ) -> Vec<T> {
-    let mut output = memory::zeroed(capacity);
-    for_each_task(scan, &mut output, and_rest, |tiles, kept, rest| {
-        dispatch!(Level::new(), simd => move_values(simd, source, scan, tiles, kept, rest));
-    });
-    output
+    build(capacity, |output| {
+        for_each_task(scan, output, and_rest, |tiles, outputs| {
+            dispatch!(Level::new(), simd => move_values(simd, source, scan, tiles, outputs));
+        });
+    })
 }
 
 /// The first `capacity` kept positions, then -1.
 pub(crate) fn positions<P: Lane>(scan: Scan, capacity: usize) -> Vec<P> {
-    let mut output = memory::zeroed(capacity);
-    output[scan.count().min(capacity)..].fill(P::truncate(-1));
-    for_each_task(scan, &mut output, false, |tiles, kept, _| {
-        write_positions(scan, tiles, false, kept);
-    });
-    output
+    build(capacity, |mut output| {
+        for_each_task(
+            scan,
+            output.split_off(scan.count()),
+            false,
+            |tiles, [mut kept, _]| {
+                for tile in tiles {
+                    let count = scan.count_in(tile, false);
+                    write_positions(scan, tile, false, kept.front(count + SLACK));
+                    kept.advance(count);
+                }
+            },
+        );
+        output.front(capacity).fill(P::truncate(-1));
+    })
 }
 
-/// Fills `output` with the positions that `tiles` keep, or with those that they do not.
-pub(super) fn write_positions<P: Lane>(
-    scan: Scan,
-    tiles: Range<usize>,
-    rejected: bool,
-    output: &mut [P],
-) {
-    let mut output = output;
-    dispatch!(Level::new(), simd => for tile in tiles {
-        let (first, numbers) = (scan.start(tile), lane_numbers::<P, _>(simd));
-        output = compact_tile(
-            simd,
-            scan,
-            tile,
-            rejected,
-            output,
-            #[inline(always)]
-            |at| numbers + P::from_index(first + at),
-            #[inline(always)]
-            |at| P::from_index(first + at),
-        );
-    });
+/// Writes the positions that `tile` keeps, or rejects, as [`compact_tile`] does.
+pub(super) fn write_positions<P: Lane>(scan: Scan, tile: usize, rejected: bool, output: &mut [P]) {
+    let first = scan.start(tile);
+    dispatch!(Level::new(), simd => compact_tile(
+        simd,
+        scan,
+        tile,
+        rejected,
+        output,
+        #[inline(always)]
+        |at| lane_numbers::<P, _>(simd) + P::from_index(first + at),
+        #[inline(always)]
+        |at| P::from_index(first + at),
+    ));
 }
 
 /// Gives each task its tiles and their shares of the kept part of `output` and of the rest.
-fn for_each_task<T: Send>(
+fn for_each_task<T: Lane>(
     scan: Scan,
-    output: &mut [T],
+    mut output: Unwritten<T>,
     and_rest: bool,
-    perform: impl Fn(Range<usize>, &mut [T], &mut [T]) + Sync,
+    perform: impl Fn(Range<usize>, [Unwritten<T>; 2]) + Sync,
 ) {
     let threads = threads::threads_for((scan.len + 2 * output.len()) * size_of::<T>());
-    let (mut kept, mut rest) = output.split_at_mut(scan.count().min(output.len()));
+    let mut kept = output.split_off(scan.count());
     let task_tiles = scan.tiles().div_ceil(threads::tasks_for(threads));
     let tasks = (0..scan.tiles()).step_by(task_tiles).map(|first| {
         let end = scan.tiles().min(first + task_tiles);
@@ -77,19 +82,9 @@ fn for_each_task<T: Send>(
         } else {
             0
         };
-        let kept = kept
-            .split_off_mut(..own.min(kept.len()))
-            .expect("within its length");
-        (
-            first..end,
-            kept,
-            rest.split_off_mut(..others)
-                .expect("a partition has room for all"),
-        )
+        (first..end, [kept.split_off(own), output.split_off(others)])
     });
-    threads::run(threads, tasks, |(tiles, kept, rest)| {
-        perform(tiles, kept, rest)
-    });
+    threads::run(threads, tasks, |(tiles, outputs)| perform(tiles, outputs));
 }
 
 #[inline(always)]
@@ -98,58 +93,55 @@ fn move_values<T: Lane, S: Simd>(
     source: &Flat<T>,
     scan: Scan,
     tiles: Range<usize>,
-    kept: &mut [T],
-    rest: &mut [T],
+    mut outputs: [Unwritten<T>; 2],
 ) {
-    let (mut buffer, mut outputs) = (Vec::new(), [kept, rest]);
+    let mut buffer = Vec::new();
     for tile in tiles {
-        let (places, count) = (
-            scan.places(tile),
-            scan.kept_before(tile + 1) - scan.kept_before(tile),
-        );
-        if (count == 0 || outputs[0].is_empty()) && outputs[1].is_empty() {
+        let counts = [0, 1].map(|side| scan.count_in(tile, side == 1).min(outputs[side].len()));
+        if counts == [0, 0] {
             continue;
         }
-        let values = source.read(places.start, places.len(), &mut buffer);
-        for (output, rejected) in outputs.iter_mut().zip([false, true]) {
-            *output = compact_tile(
-                simd,
-                scan,
-                tile,
-                rejected,
-                std::mem::take(output),
-                #[inline(always)]
-                |at| {
-                    memory::prefetch_after(&values[at..]);
-                    load(simd, &values[at..])
-                },
-                #[inline(always)]
-                |at| values[at],
-            );
+        let values = source.read(scan.start(tile), scan.places(tile).len(), &mut buffer);
+        for (side, output) in outputs.iter_mut().enumerate() {
+            let (count, front) = (counts[side], output.front(counts[side] + SLACK));
+            if count == values.len() {
+                front[..count].copy_from_slice(values);
+            } else if count > 0 {
+                compact_tile(
+                    simd,
+                    scan,
+                    tile,
+                    side == 1,
+                    front,
+                    #[inline(always)]
+                    |at| {
+                        memory::prefetch_after(&values[at..]);
+                        load(simd, &values[at..])
+                    },
+                    #[inline(always)]
+                    |at| values[at],
+                );
+            }
+            output.advance(count);
         }
     }
 }
 
-/// Writes what `tile` keeps, or rejects, to the front of `output` as far as that has room, and gives
-/// the remainder of `output`. That may be left with stray values, which the next tile overwrites.
+/// Writes what `tile` keeps, or rejects, to the front of `output` as far as that has room. The
+/// places after that may be left with stray values, which the next tile overwrites.
 #[inline(always)]
-fn compact_tile<'a, T: Lane, S: Simd>(
+fn compact_tile<T: Lane, S: Simd>(
     simd: S,
     scan: Scan,
     tile: usize,
     rejected: bool,
-    output: &'a mut [T],
+    output: &mut [T],
     vector: impl Fn(usize) -> Vector<T, S>,
     scalar: impl Fn(usize) -> T,
-) -> &'a mut [T] {
+) {
     let (lanes, len) = (lanes::<T, S>(), scan.places(tile).len());
-    let kept = scan.kept_before(tile + 1) - scan.kept_before(tile);
-    let (count, flip) = if rejected {
-        (len - kept, u64::MAX)
-    } else {
-        (kept, 0)
-    };
-    let count = count.min(output.len());
+    let count = scan.count_in(tile, rejected).min(output.len());
+    let flip = if rejected { u64::MAX } else { 0 };
     let sparse = count * SPARSE_BYTES_PER_VALUE < len * size_of::<T>();
     let mut written = 0;
 
@@ -180,5 +172,4 @@ fn compact_tile<'a, T: Lane, S: Simd>(
             word &= word - 1;
         }
     }
-    &mut output[count..]
 }
