@@ -113,4 +113,8 @@ pub trait SelectOps: Backend {
     /// Where the scanned mask is true.
     #[allow(unused_variables)]
     fn locate(scan: IntTensor<Self>, locations: Locations, dtype: IntDType) -> IntTensor<Self>;
+
+    /// Whether each of `0..len` is below the one element of `count`.
+    #[allow(unused_variables)]
+    fn below_count(count: IntTensor<Self>, len: usize, dtype: BoolDType) -> BoolTensor<Self>;
 }

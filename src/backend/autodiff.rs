@@ -180,4 +180,8 @@ impl<B: SelectOps, C: CheckpointStrategy> SelectOps for Autodiff<B, C> {
     fn locate(scan: IntTensor<Self>, locations: Locations, dtype: IntDType) -> IntTensor<Self> {
         B::locate(scan, locations, dtype)
     }
+
+    fn below_count(count: IntTensor<Self>, len: usize, dtype: BoolDType) -> BoolTensor<Self> {
+        B::below_count(count, len, dtype)
+    }
 }

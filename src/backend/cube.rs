@@ -38,6 +38,10 @@ impl SelectOps for CubeBackend {
 
     compact_methods!(CubeTensor, compact);
 
+    fn below_count(count: CubeTensor, len: usize, dtype: BoolDType) -> CubeTensor {
+        accept("valid_mask", gpu::below_count(count, len, dtype.into()))
+    }
+
     fn float_uncompact(
         compacted: CubeTensor,
         scan: CubeTensor,

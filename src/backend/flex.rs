@@ -38,6 +38,20 @@ impl SelectOps for Flex {
 
     compact_methods!(FlexTensor, compact);
 
+    fn below_count(count: FlexTensor, len: usize, dtype: BoolDType) -> FlexTensor {
+        let count = count
+            .into_data()
+            .iter::<i64>()
+            .next()
+            .expect("a count has one element");
+        let dtype = DType::from(dtype);
+        with_lane!(dtype.size(), T => {
+            let mut mask: Vec<T> = vec![0; len];
+            mask[..len.min(count.max(0) as usize)].fill(1);
+            dense(mask, Shape::new([len]), dtype)
+        })
+    }
+
     fn float_uncompact(
         compacted: FlexTensor,
         scan: FlexTensor,

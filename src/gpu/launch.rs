@@ -33,11 +33,15 @@ pub(super) use launch;
 
 /// Refuses a buffer that the device could not bind.
 pub(crate) fn check_buffer(client: &Client, elements: usize, size: usize) -> Result<(), Error> {
-    let bytes = (elements as u64).saturating_mul(size as u64);
-    let limit = client.properties().memory.max_page_size;
-    match bytes <= limit {
+    Error::unless_fits(elements, size, client.properties().memory.max_page_size)
+}
+
+/// Refuses to number more values than the device's addresses can.
+pub(crate) fn check_addressable(client: &Client, len: usize) -> Result<(), Error> {
+    let limit = u32::MAX as usize;
+    match len <= limit || client.properties().supports_address(AddressType::U64) {
         true => Ok(()),
-        false => Err(Error::BufferTooLarge { bytes, limit }),
+        false => Err(Error::TooManyValues { len, limit }),
     }
 }
 

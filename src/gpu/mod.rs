@@ -17,7 +17,7 @@ mod tuning;
 
 pub use compact::{Rest, Scan};
 pub use kernel::compact::pack::{Predicate, PredicateExpand};
-pub(crate) use launch::check_buffer;
+pub(crate) use launch::{check_addressable, check_buffer};
 pub use select::{Outputs, Selected, top_k, top_k_tuned};
-pub(crate) use spread::spread;
+pub(crate) use spread::{below_count, spread};
 pub use tuning::Tuning;

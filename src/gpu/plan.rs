@@ -6,7 +6,7 @@ use cubecl::ir::{DeviceProperties, features::Plane};
 use super::Tuning;
 use super::collective::CubeShape;
 use super::kernel::{lists::ListShape, window};
-use crate::spec::Rows;
+use crate::spec::{Rows, ScanLayout};
 
 const CHUNK_BYTES: usize = 16;
 
@@ -28,6 +28,9 @@ const NARROW_DIGIT_BITS: u32 = 8;
 
 /// Shared memory left for a kernel's few loose words and their alignment.
 const SHARED_MARGIN: usize = 256;
+
+/// Shared memory for the bits and ranks of a tile with two classes.
+const TILE_BITS_BYTES: usize = 2048;
 
 /// Levels of group maxima. Two shrink any row enough, and keep k <= 2,048 within five launches.
 const MAX_GROUP_LEVELS: usize = 2;
@@ -190,6 +193,20 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// How many values of a tile to stage at once: all, unless that leaves no room for its bits.
+    pub fn staged_values(&self, size: usize) -> usize {
+        match ScanLayout::TILE * size + TILE_BITS_BYTES <= self.shared_bytes() {
+            true => ScanLayout::TILE,
+            false => ScanLayout::TILE / 2,
+        }
+    }
+
+    fn shared_bytes(&self) -> usize {
+        self.tuning
+            .shared_bytes
+            .min(self.device.hardware.max_shared_memory_size)
+    }
+
     /// Scratch must not fail a call whose input and results fit.
     fn fits(&self, bytes: usize) -> bool {
         bytes as u64 <= self.device.memory.max_page_size
@@ -293,7 +310,7 @@ impl<'a> Planner<'a> {
 
     /// The sizes for a cube per row, if k fits in its shared memory.
     fn window(&self, problem: &Problem) -> Option<WindowPlan> {
-        let shared = (self.tuning.shared_bytes).min(self.device.hardware.max_shared_memory_size);
+        let shared = self.shared_bytes();
         let room = |cube: CubeShape| {
             let fixed = 4 * window::bins(cube.units) as usize + SHARED_MARGIN;
             shared.saturating_sub(fixed) / (problem.key_bytes() + 4)

@@ -18,7 +18,7 @@ use cubecl_llvm::{LlvmTarget, PlironArtifact, PlironCompiler, PlironOptions};
 
 use super::plan::Planner;
 use super::select::top_k_planned;
-use super::{Outputs, Rest, Scan, Tuning, spread};
+use super::{Outputs, Rest, Scan, Tuning, below_count, spread};
 use crate::{Compaction, Locations, Selection, TopKOptions};
 
 thread_local! {
@@ -108,6 +108,7 @@ fn launch_every_plan() {
         for values in [Some(tensor([4, 8], dtype)), None] {
             spread(values, tensor([4, 8], DType::I32), 1, 64, dtype).unwrap();
         }
+        below_count(tensor([1, 1], DType::I32), 99, DType::U8).unwrap();
         let mut padded = tensor([64, 1024], dtype);
         padded.meta.shape[1] = 1001;
         for values in [tensor([64, 1001], dtype), padded] {
@@ -166,6 +167,7 @@ fn every_kernel_compiles_to_ptx() {
     let others = [
         "ClearBuffer",
         "CountForSort",
+        "MarkBelow",
         "ScatterForSort",
         "SpreadValues",
         "SumTiles",

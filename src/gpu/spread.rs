@@ -6,7 +6,7 @@ use burn_tensor::DType;
 use cubecl::prelude::*;
 
 use super::Tuning;
-use super::kernel::spread::spread_values;
+use super::kernel::spread::{mark_below, spread_values};
 use super::launch::{Gpu, buffer, launch};
 use super::plan::Planner;
 use crate::Error;
@@ -50,5 +50,43 @@ pub(crate) fn spread(
     }
     Ok(CubeTensor::new_contiguous(
         client, device, shape, output, dtype,
+    ))
+}
+
+/// A mask of `len` places, true in the first `count[0]`.
+pub(crate) fn below_count(
+    count: CubeTensor,
+    len: usize,
+    dtype: DType,
+) -> Result<CubeTensor, Error> {
+    let (client, tuning) = (&count.client, Tuning::new(&count.client));
+    let gpu = Gpu::new(client, Planner::new(&tuning, client), len);
+    let types = [gpu.carrier(dtype)?, dtype_to_storage_type(count.dtype)];
+    let (output, units) = (
+        gpu.empty(len, dtype.size())?,
+        gpu.planner.streaming_cube().units,
+    );
+    if len > 0 {
+        let (count, output) = (
+            buffer(&count.handle, count.dtype.size()),
+            buffer(&output, dtype.size()),
+        );
+        launch!(
+            mark_below,
+            gpu,
+            len.div_ceil(units as usize),
+            units,
+            count,
+            output,
+            len,
+            types
+        );
+    }
+    Ok(CubeTensor::new_contiguous(
+        client.clone(),
+        count.device.clone(),
+        [len].into(),
+        output,
+        dtype,
     ))
 }

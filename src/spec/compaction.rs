@@ -126,14 +126,14 @@ pub(crate) struct ScanLayout {
 
 #[cfg_attr(not(any(feature = "flex", feature = "cube")), allow(dead_code))]
 impl ScanLayout {
-    /// Places in a tile. One of 8-byte values fits in 16 KiB of shared memory, or in the L1 cache.
+    /// Places in a tile. A tile of values fits in shared memory, or in the L1 cache.
     pub const TILE: usize = 2048;
     pub const TILE_WORDS: usize = Self::TILE / 32;
 
     pub fn new(len: usize) -> Result<Self, Error> {
         if len > MAX_MASK_LEN {
             let limit = MAX_MASK_LEN;
-            return Err(Error::MaskTooLong { len, limit });
+            return Err(Error::TooManyValues { len, limit });
         }
         let tiles = len.div_ceil(Self::TILE).max(1);
         Ok(Self { tiles })
@@ -147,6 +147,13 @@ impl ScanLayout {
     pub fn words(self) -> usize {
         (self.bit_words() + self.tiles + 1).next_multiple_of(2)
     }
+}
+
+/// The number of values in `shape`, or the largest `usize` if that overflows.
+pub(crate) fn count_values(shape: &[usize]) -> usize {
+    shape
+        .iter()
+        .fold(1, |product, &size| product.saturating_mul(size))
 }
 
 /// Whether `dtype` holds the count of a mask of `len` places.

@@ -88,10 +88,10 @@ pub enum Error {
         /// The number of values or slices.
         values: usize,
     },
-    /// The mask has more places than any backend of this crate can count.
-    #[error("a mask of {len} places is past the limit of {limit}; select from slices of it")]
-    MaskTooLong {
-        /// The number of places, after broadcasting.
+    /// A mask, or a tensor that it filters, has more values than can be numbered.
+    #[error("{len} values are past the limit of {limit}; select from slices of them")]
+    TooManyValues {
+        /// The number of values, after broadcasting.
         len: usize,
         /// The largest number supported.
         limit: usize,
@@ -122,8 +122,10 @@ pub enum Error {
         /// The tensor's dtype.
         got: DType,
     },
-    /// A buffer to write into has gaps or overlaps, or another tensor can see it.
-    #[error("the output is shared or not contiguous; pass a tensor that owns a dense buffer")]
+    /// A buffer to write into is not contiguous and of rank 1, or another tensor can see it.
+    #[error(
+        "the output is shared or not flat; pass a contiguous rank-1 tensor that owns its buffer"
+    )]
     OutputNotWritable,
     /// The tensor is not on a CubeCL device.
     #[error("{0} is not a CubeCL device; move the tensor to one with to_device")]
@@ -141,6 +143,14 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn unless_fits(elements: usize, size: usize, limit: u64) -> Result<(), Self> {
+        let bytes = (elements as u64).saturating_mul(size as u64);
+        match bytes <= limit {
+            true => Ok(()),
+            false => Err(Self::BufferTooLarge { bytes, limit }),
+        }
+    }
+
     pub(crate) fn two_devices(first: impl Debug, second: impl Debug) -> Self {
         Self::TwoDevices(format!("{first:?}"), format!("{second:?}"))
     }

@@ -10,7 +10,7 @@ mod selection;
 #[cfg(any(feature = "flex", feature = "cube"))]
 pub(crate) use compaction::Geometry;
 pub use compaction::{Compaction, Locations};
-pub(crate) use compaction::{ScanLayout, broadcast, check_count};
+pub(crate) use compaction::{ScanLayout, broadcast, check_count, count_values};
 pub use error::Error;
 pub(crate) use error::accept;
 pub use options::TopKOptions;

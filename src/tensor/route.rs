@@ -5,6 +5,7 @@ use burn_tensor::kind::{Basic, Kind};
 use burn_tensor::{DType, Device, Float, IntDType, Tensor};
 
 use crate::Error;
+use crate::spec::count_values;
 
 /// The dtype of indices and counts that the caller never sees. It holds any position.
 pub(super) const INTERNAL_INDEX: IntDType = IntDType::I32;
@@ -39,17 +40,34 @@ impl Route {
     }
 }
 
-/// A fused device would otherwise refuse a buffer only when the result is read.
+/// Refuses a result too large to allocate. A fused device would do so only when it is read.
 #[cfg_attr(not(feature = "cube"), allow(unused_variables))]
 pub(super) fn check_buffer(device: &Device, shape: &[usize], dtype: DType) -> Result<(), Error> {
+    let elements = count_values(shape);
     #[cfg(feature = "cube")]
-    if let DispatchDevice::Cube(device) = device.clone().without_autodiff().as_dispatch() {
-        let elements = shape
-            .iter()
-            .fold(1usize, |product, &size| product.saturating_mul(size));
-        return crate::gpu::check_buffer(&device.client(), elements, dtype.size());
+    if let Some(client) = cube_client(device) {
+        return crate::gpu::check_buffer(&client, elements, dtype.size());
+    }
+    Error::unless_fits(elements, dtype.size(), isize::MAX as u64)
+}
+
+/// Refuses a broadcast tensor with more values than the device can number.
+#[cfg_attr(not(feature = "cube"), allow(unused_variables))]
+pub(super) fn check_addressable(device: &Device, shape: &[usize]) -> Result<(), Error> {
+    #[cfg(feature = "cube")]
+    if let Some(client) = cube_client(device) {
+        return crate::gpu::check_addressable(&client, count_values(shape));
     }
     Ok(())
+}
+
+#[cfg(feature = "cube")]
+fn cube_client(device: &Device) -> Option<cubecl::client::Client> {
+    match device.clone().without_autodiff().as_dispatch() {
+        DispatchDevice::Cube(device) => Some(device.client()),
+        #[allow(unreachable_patterns)]
+        _ => None,
+    }
 }
 
 pub(crate) fn dequantized<const D: usize, K: Basic>(tensor: Tensor<D, K>) -> Tensor<D, K> {
@@ -87,4 +105,13 @@ pub(super) fn in_context<const D: usize, K: Basic>(
     autodiff: DispatchAutodiffContext,
 ) -> Tensor<D, K> {
     Tensor::from_dispatch(DispatchTensor { autodiff, ..result })
+}
+
+/// Runs an op whose result has no gradient, so that it needs no autodiff support from this crate.
+pub(super) fn outside_autodiff<const D: usize, In: Basic, Out: Basic>(
+    tensor: Tensor<D, In>,
+    op: impl FnOnce(DispatchTensor) -> DispatchTensor,
+) -> Tensor<D, Out> {
+    let (tensor, context) = context_of(tensor);
+    in_context(op(untracked(tensor)), context)
 }

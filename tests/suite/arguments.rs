@@ -97,6 +97,12 @@ fn a_mask_that_does_not_fit(device: &Device) {
         || tensor.clone().compress_async(along.clone(), 1),
         &phrases,
     );
+    let rows = Tensor::<1>::ones([2], device).bool();
+    assert_refused(
+        device,
+        || tensor.clone().compress_padded(rows, 0, 1 << 63),
+        &["bytes"],
+    );
     assert_refused(
         device,
         || tensor.compress(along, 2),
@@ -210,4 +216,21 @@ fn options_survive_serialization() {
         serde_json::from_str::<TopKOptions>(stored).unwrap(),
         options
     );
+}
+
+#[test]
+fn an_unsigned_int_dtype_holds_an_empty_result() {
+    in_own_process(|| {
+        let mut device = crate::devices::fallback();
+        device
+            .configure(DeviceConfig::default().int_dtype(IntDType::U32))
+            .unwrap();
+        assert_eq!(
+            Tensor::<2>::zeros([2, 3], &device)
+                .bool()
+                .arg_where()
+                .dims(),
+            [0, 2]
+        );
+    });
 }

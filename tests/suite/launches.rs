@@ -130,6 +130,13 @@ fn compaction_takes_three_launches_and_little_memory() {
         three(&|| Box::new(whole.clone().true_indices()));
         three(&|| Box::new(whole.clone().arg_where_padded(50)));
 
+        let padded = tensor.clone().masked_select_padded(whole.clone(), 1 << 20);
+        let (_mask, kernels) = observe(&device, || padded.valid_mask());
+        assert!(
+            matches!(kernels[..], [kernel] if kernel.contains("mark_below")),
+            "{kernels:#?}"
+        );
+
         let selected = tensor.masked_select(whole);
         let (count, buffer) = (
             selected.dims()[0],

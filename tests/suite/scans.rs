@@ -89,6 +89,8 @@ fn flags_and_values_of_every_width() {
     for case in 0..70 {
         tuning.plane_ops = case % 2 == 0 && has_planes(&client);
         tuning.max_units = if case % 10 == 9 { 2 } else { 1024 };
+        // With no room for a whole tile of values, they are staged in halves.
+        tuning.shared_bytes = if case % 3 == 0 { 0 } else { 48 << 10 };
         let (shape, density) = (any_shape(rng), pick(rng, &DENSITIES));
         let flags = flags(rng, density, shape.iter().product());
         let dtype = flag_dtypes[case % flag_dtypes.len()];

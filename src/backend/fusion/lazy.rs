@@ -217,4 +217,13 @@ impl<B: FusionBackend + SelectOps> SelectOps for Fusion<B> {
             |scan: get_int_tensor| B::locate(scan, locations.clone(), dtype)
         )
     }
+
+    fn below_count(count: IntTensor<Self>, len: usize, dtype: BoolDType) -> BoolTensor<Self> {
+        queue_one!(
+            below_count,
+            (Shape::new([len]), dtype.into()),
+            register_bool_tensor,
+            |count: get_int_tensor| B::below_count(count, len, dtype)
+        )
+    }
 }

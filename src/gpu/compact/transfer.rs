@@ -11,9 +11,9 @@ use super::{Scan, tile_cube};
 use crate::gpu::kernel::compact::transfer::{
     SlabsLaunch, Tail, transfer_back, transfer_coordinates, transfer_slices, transfer_values,
 };
-use crate::gpu::launch::{Gpu, buffer, launch, unsigned};
+use crate::gpu::launch::{Gpu, buffer, check_addressable, launch, unsigned};
 use crate::gpu::plan::Planner;
-use crate::spec::{Geometry, ScanLayout, check_index, resolve_dim};
+use crate::spec::{Geometry, ScanLayout, check_index, count_values, resolve_dim};
 use crate::{Compaction, Error, Locations};
 
 /// Items that a unit moves before another cube is given a share of its tile.
@@ -35,7 +35,7 @@ impl Scan {
     }
 
     /// Writes the kept values to the front of `output`, as far as they fit, and nothing after them.
-    /// No other tensor may share `output`'s buffer.
+    /// `output` must have rank 1, and no other tensor may share its buffer.
     pub fn select_into(&self, values: &CubeTensor, output: &mut CubeTensor) -> Result<(), Error> {
         self.check(values, values.meta.num_elements())?;
         self.check_device(output)?;
@@ -43,7 +43,8 @@ impl Scan {
             let (expected, got) = (values.dtype, output.dtype);
             return Err(Error::DTypeMismatch { expected, got });
         }
-        if output.meta.is_tiled() || !output.is_contiguous() || !output.can_mut() {
+        // CUDA pads the rows of any higher rank, so allowing one would make this depend on the device.
+        if output.rank() != 1 || !output.is_contiguous() || !output.can_mut() {
             return Err(Error::OutputNotWritable);
         }
         self.transfer(values, output, Tail::Untouched)
@@ -84,6 +85,7 @@ impl Scan {
     ) -> Result<CubeTensor, Error> {
         let (shape, compaction) = (values.shape(), Compaction::Slices { dim, capacity });
         self.check(values, shape[resolve_dim(dim as isize, &shape)?])?;
+        check_addressable(&values.client, count_values(&shape))?;
         let (geometry, shape) = (compaction.geometry(&shape), compaction.output_shape(&shape));
         if (geometry.outer, geometry.inner) == (1, 1) {
             return Ok(self.wrap(shape, self.select(values, capacity)?.handle, values.dtype));
@@ -98,8 +100,8 @@ impl Scan {
         sizes
             .iter()
             .try_for_each(|&size| check_index(size, dtype))?;
-        let (dtype, gpu) = (DType::from(dtype), self.gpu(shape.num_elements()));
-        let output = gpu.empty(shape.num_elements(), dtype.size())?;
+        let (dtype, gpu) = (DType::from(dtype), self.gpu(count_values(&shape)));
+        let output = gpu.empty(count_values(&shape), dtype.size())?;
         if locations.capacity > 0 {
             let (cube, _) = tile_cube(&gpu, dtype.size());
             launch!(
@@ -171,6 +173,7 @@ impl Scan {
                 buffer(&output.handle, size),
                 capacity,
                 tail,
+                gpu.planner.staged_values(size),
                 loads,
                 cube,
                 carrier,
@@ -192,8 +195,8 @@ impl Scan {
         direction: Direction,
     ) -> Result<CubeTensor, Error> {
         let (input, dtype) = (FlatInput::new(values.clone()), values.dtype);
-        let gpu = self.gpu(input.extent().max(shape.num_elements()));
-        let output = gpu.empty(shape.num_elements(), dtype.size())?;
+        let gpu = self.gpu(input.extent().max(count_values(&shape)));
+        let output = gpu.empty(count_values(&shape), dtype.size())?;
         // Slices that are whole vectors move as vectors, whatever their dtype.
         let (item, lanes, inner) = match inner * dtype.size() {
             bytes if input.is_dense() && bytes % 16 == 0 => {

@@ -1,4 +1,4 @@
-//! The inverse of a selection, with a unit per value.
+//! Turning indices and counts back into dense tensors, with a unit per value.
 
 use cubecl::prelude::*;
 use cubecl::std::tensor::layout::linear::LinearView;
@@ -35,5 +35,18 @@ pub fn spread_values<E: Numeric, I: Numeric>(
     if index < len {
         let outer = ABSOLUTE_POS / (k * inner);
         output[(outer * len + index) * inner + ABSOLUTE_POS % inner] = value;
+    }
+}
+
+/// Writes whether each place of `output` is below `count[0]`.
+#[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
+pub fn mark_below<E: Numeric, I: Numeric>(
+    count: &[I],
+    output: &mut [E],
+    len: usize,
+    #[define(E, I)] _types: [ElemType; 2],
+) {
+    if ABSOLUTE_POS < len {
+        output[ABSOLUTE_POS] = E::cast_from(ABSOLUTE_POS < usize::cast_from(count[0]));
     }
 }

@@ -1,11 +1,52 @@
 //! Compaction on any backend, composed of Burn's own ops. Nothing here reads back.
 
 use burn_tensor::kind::Basic;
-use burn_tensor::{Bool, DType, IndexingUpdateOp, Int, IntDType, Tensor};
+use burn_tensor::{Bool, DType, Device, IndexingUpdateOp, Int, IntDType, Tensor, TensorData};
 
-use super::results::below;
 use crate::tensor::route::INTERNAL_INDEX;
 use crate::{Compaction, Locations};
+
+/// On CubeCL, Burn's `cumsum` takes time quadratic in its length, so it is given only this much.
+const SUM_BLOCK: usize = 64;
+
+fn running_sum(values: Tensor<1, Int>) -> Tensor<1, Int> {
+    let [len] = values.dims();
+    if len <= SUM_BLOCK {
+        return values.cumsum(0);
+    }
+    let blocks = len / SUM_BLOCK + 1;
+    let filler = Tensor::zeros(
+        [blocks * SUM_BLOCK - len],
+        (&values.device(), values.dtype()),
+    );
+    let within = Tensor::cat(vec![values, filler], 0)
+        .reshape([blocks, SUM_BLOCK])
+        .cumsum(1);
+    let totals = within.clone().narrow(1, SUM_BLOCK - 1, 1);
+    let before = running_sum(totals.clone().reshape([blocks])).reshape([blocks, 1]) - totals;
+    (within + before)
+        .reshape([blocks * SUM_BLOCK])
+        .narrow(0, 0, len)
+}
+
+/// `0..len`, stopping at the largest count. Burn's `arange` is a `cumsum` on fused devices.
+fn positions(len: usize, device: &Device) -> Tensor<1, Int> {
+    let positions = (0..len)
+        .map(|position| position.min(i32::MAX as usize) as i32)
+        .collect();
+    Tensor::from_data(
+        TensorData::new(positions, [len]),
+        (device, DType::from(INTERNAL_INDEX)),
+    )
+}
+
+/// Whether each of `0..len` is below the one-element `count`.
+pub(super) fn below(count: Tensor<1, Int>, len: usize) -> Tensor<1, Bool> {
+    match len {
+        0 => Tensor::empty([0], &count.device()),
+        _ => positions(len, &count.device()).lower(count.cast(INTERNAL_INDEX)),
+    }
+}
 
 /// The mask's flat positions, true ones first, and how many are true.
 pub(super) fn order<const D: usize>(mask: Tensor<D, Bool>) -> (Tensor<1, Int>, Tensor<1, Int>) {
@@ -15,9 +56,9 @@ pub(super) fn order<const D: usize>(mask: Tensor<D, Bool>) -> (Tensor<1, Int>, T
         return (Tensor::zeros([0], options), Tensor::zeros([1], options));
     }
     let mask = mask.reshape([len]);
-    let kept_so_far = mask.clone().cast(INTERNAL_INDEX).cumsum(0);
+    let kept_so_far = running_sum(mask.clone().cast(INTERNAL_INDEX));
     let count = kept_so_far.clone().narrow(0, len - 1, 1);
-    let positions = Tensor::<1, Int>::arange(0..len as i64, options);
+    let positions = positions(len, &device);
     let if_rejected = positions.clone() - kept_so_far.clone() + count.clone();
     let destinations = if_rejected.mask_where(mask, kept_so_far - 1);
     let order = positions
@@ -41,7 +82,7 @@ pub(super) fn compact<const D: usize, const OUT: usize, K: Basic>(
     };
     let len = capacity.min(order.dims()[0]);
     pad(
-        tensor.select(dim, order.slice([0..len])),
+        tensor.select(dim, order.slice(0..len)),
         dim,
         capacity,
         count,
@@ -56,7 +97,12 @@ pub(super) fn locate<const OUT: usize>(
 ) -> Tensor<OUT, Int> {
     let (device, len) = (order.device(), locations.capacity.min(order.dims()[0]));
     if len == 0 {
-        return Tensor::full(locations.output_shape(), -1, (&device, DType::from(dtype)));
+        let padding = Tensor::<OUT, Int>::full(
+            locations.output_shape(),
+            -1,
+            (&device, DType::from(INTERNAL_INDEX)),
+        );
+        return padding.cast(dtype);
     }
     let mut rest = order.narrow(0, 0, len).reshape([len, 1]);
     let mut columns = Vec::new();

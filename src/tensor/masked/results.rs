@@ -1,5 +1,11 @@
+use burn::backend::Dispatch;
 use burn_tensor::kind::Basic;
-use burn_tensor::{Bool, DType, Float, Int, Tensor};
+use burn_tensor::{Bool, Float, Int, Tensor};
+
+use super::fallback;
+use crate::SelectOps;
+use crate::spec::accept;
+use crate::tensor::route::{Route, check_buffer, outside_autodiff};
 
 /// A result of fixed size, made without waiting for the device.
 #[derive(Clone, Debug)]
@@ -15,23 +21,16 @@ pub struct Padded<const D: usize, K: Basic = Float> {
 impl<const D: usize, K: Basic> Padded<D, K> {
     /// For each of the `capacity` places, whether it holds something kept rather than padding.
     pub fn valid_mask(&self) -> Tensor<1, Bool> {
-        below(self.count.clone(), self.capacity)
+        let (device, len) = (self.count.device(), self.capacity);
+        let dtype = device.settings().bool_dtype;
+        accept("valid_mask", check_buffer(&device, &[len], dtype.into()));
+        match Route::of(&device) {
+            Route::Fallback => fallback::below(self.count.clone(), len),
+            _ => outside_autodiff(self.count.clone(), |count| {
+                Dispatch::below_count(count, len, dtype)
+            }),
+        }
     }
-}
-
-/// Whether each of `0..len` is below the one-element `count`.
-pub(super) fn below(count: Tensor<1, Int>, len: usize) -> Tensor<1, Bool> {
-    let device = count.device();
-    if len == 0 {
-        return Tensor::empty([0], &device);
-    }
-    // The count's own dtype may be too narrow for the capacity.
-    let dtype = if len > i32::MAX as usize {
-        DType::I64
-    } else {
-        DType::I32
-    };
-    Tensor::<1, Int>::arange(0..len as i64, (&device, dtype)).lower(count.cast(dtype))
 }
 
 /// All of a tensor's values, with the kept ones first.

@@ -5,7 +5,7 @@ use burn_tensor::kind::{Basic, Kind};
 use burn_tensor::{Bool, DType, Device, Int, IntDType, Shape, Tensor};
 
 use super::{Padded, fallback};
-use crate::spec::{ScanLayout, accept, check_count};
+use crate::spec::{ScanLayout, accept, check_count, count_values};
 use crate::tensor::route::{INTERNAL_INDEX, Route, check_buffer, in_context, untracked};
 use crate::{Compaction, Locations, SelectOps};
 
@@ -39,10 +39,7 @@ impl Scanned {
         context: DispatchAutodiffContext,
         count: Count,
     ) -> Self {
-        let len = mask
-            .shape()
-            .iter()
-            .fold(1usize, |len, &size| len.saturating_mul(size));
+        let len = count_values(&mask.shape());
         let layout = accept(name, ScanLayout::new(len));
         accept(name, check_buffer(&device, &[layout.words()], DType::U32));
         let count_dtype = match count {

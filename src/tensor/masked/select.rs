@@ -4,7 +4,7 @@ use burn_tensor::{AsIndex, Bool, Shape, Tensor};
 use super::scanned::{Count, Scanned};
 use super::{Padded, Partitioned};
 use crate::spec::{accept, broadcast, resolve_dim};
-use crate::tensor::route::{check_buffer, context_of, dequantized};
+use crate::tensor::route::{check_addressable, check_buffer, context_of, dequantized};
 use crate::{Compaction, Error};
 
 /// Filtering and partitioning Float, Int and Bool tensors by a mask, on their own device.
@@ -177,6 +177,7 @@ fn slice_dim<const D: usize, K: Basic>(
 ) -> usize {
     let (shape, [flags]) = (tensor.shape(), mask.dims());
     let dim = accept(name, resolve_dim(dim.as_index(), &shape));
+    accept(name, check_addressable(&tensor.device(), &shape));
     let values = shape[dim];
     accept(
         name,

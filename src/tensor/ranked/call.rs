@@ -1,14 +1,12 @@
 //! One checked call, on its way to the backend that its device has.
 
-use burn::backend::{Dispatch, DispatchTensor};
-use burn_tensor::kind::{Basic, Kind, Ordered};
+use burn::backend::Dispatch;
+use burn_tensor::kind::{Kind, Ordered};
 use burn_tensor::{Bool, Device, Int, IntDType, Shape, Tensor};
 
 use super::fallback;
 use crate::spec::accept;
-use crate::tensor::route::{
-    INTERNAL_INDEX, Route, check_buffer, context_of, dequantized, in_context, untracked,
-};
+use crate::tensor::route::{INTERNAL_INDEX, Route, check_buffer, dequantized, outside_autodiff};
 use crate::{Error, SelectOps, Selection};
 
 pub(super) struct Call<const D: usize, K: Ordered> {
@@ -129,13 +127,4 @@ impl<const D: usize, K: Ordered> Call<D, K> {
             check_buffer(&self.device, &shape, widest.expect("there are three")),
         );
     }
-}
-
-/// Runs an op whose result has no gradient, so that it needs no autodiff support from this crate.
-fn outside_autodiff<const D: usize, In: Basic, Out: Basic>(
-    tensor: Tensor<D, In>,
-    op: impl FnOnce(DispatchTensor) -> DispatchTensor,
-) -> Tensor<D, Out> {
-    let (tensor, context) = context_of(tensor);
-    in_context(op(untracked(tensor)), context)
 }

@@ -21,7 +21,8 @@ pub enum Tail {
     RestReversed,
 }
 
-/// Stages a tile's values in shared memory in output order, then writes them out.
+/// Stages a tile's values in shared memory in output order, then writes them out. With `room`
+/// for only part of a tile, it does so a part at a time.
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn transfer_values<E: Numeric>(
     source: &Flat,
@@ -29,6 +30,7 @@ pub fn transfer_values<E: Numeric>(
     output: &mut [E],
     capacity: usize,
     #[comptime] tail: Tail,
+    #[comptime] room: usize,
     #[comptime] loads: usize,
     #[comptime] cube: CubeShape,
     #[define(E)] _value: ElemType,
@@ -60,53 +62,115 @@ pub fn transfer_values<E: Numeric>(
     let lanes = comptime!(128 / source.values.value_bits as usize);
     let start = CUBE_POS * TILE;
     let len = (scanned.len - start).min(TILE);
-    let mut staged = Shared::<[E]>::new_slice(TILE);
-    let stride = comptime!(units * lanes);
-    for first in range_stepped(unit * lanes, len, comptime!(stride * loads)) {
-        let mut chunks = Sequence::<Words>::new();
-        #[unroll]
-        for load in 0..loads {
-            let place = first + load * stride;
-            let mut chunk = Words::new(0u32);
-            if place < len {
-                let bits = kept.bits_from(place) & comptime!((1u32 << lanes) - 1);
-                // What is not kept is not even loaded.
-                if bits != 0 || with_rest {
-                    chunk = source.chunk(start + place);
+    let mut staged = Staged::<E> {
+        values: Shared::<[E]>::new_slice(room),
+        base: 0usize,
+        room,
+    };
+    for base in range_stepped(0usize, TILE, room) {
+        staged.base = base;
+        let stride = comptime!(units * lanes);
+        for first in range_stepped(unit * lanes, len, comptime!(stride * loads)) {
+            let mut chunks = Sequence::<Words>::new();
+            #[unroll]
+            for load in 0..loads {
+                let place = first + load * stride;
+                let mut chunk = Words::new(0u32);
+                if place < len {
+                    let bits = kept.bits_from(place) & comptime!((1u32 << lanes) - 1);
+                    // What is not kept is not even loaded.
+                    if bits != 0 || with_rest {
+                        chunk = source.chunk(start + place);
+                    }
+                }
+                chunks.push(chunk);
+            }
+            #[unroll]
+            for load in 0..loads {
+                let place = first + load * stride;
+                if place < len {
+                    stage::<E>(&mut staged, &tiles, chunks[load], place, lanes, with_rest);
                 }
             }
-            chunks.push(chunk);
         }
+        sync_cube();
+
+        let mut from = 0usize;
+        let mut to = 0usize;
+        let mut classified_before = 0usize;
         #[unroll]
-        for load in 0..loads {
-            let place = first + load * stride;
-            if place < len {
-                stage::<E>(&mut staged, &tiles, chunks[load], place, lanes, with_rest);
+        for class in 0..classes {
+            let tile = &tiles[class];
+            staged.write(
+                output,
+                from,
+                tile.fitting(capacity),
+                to + tile.before,
+                false,
+            );
+            from += tile.count;
+            to += scanned.total(class);
+            classified_before += tile.before;
+        }
+        let rest_before = start - classified_before;
+        if comptime!(tail == Tail::Rest) {
+            staged.write(output, from, len - from, to + rest_before, false);
+        } else if comptime!(tail == Tail::RestReversed) {
+            staged.write(
+                output,
+                from,
+                len - from,
+                scanned.len - 1 - rest_before,
+                true,
+            );
+        }
+        if comptime!(room < TILE) {
+            sync_cube();
+        }
+    }
+}
+
+/// The slots of a tile from `base` on, as far as there is `room`.
+#[derive(CubeType)]
+struct Staged<E: Numeric> {
+    values: Shared<[E]>,
+    base: usize,
+    #[cube(comptime)]
+    room: usize,
+}
+
+#[cube]
+impl<E: Numeric> Staged<E> {
+    fn holds(&self, slot: usize) -> bool {
+        comptime!(self.room == TILE) || slot - self.base < self.room
+    }
+
+    /// Puts the lanes that `bits` picks in the slots from `first` on.
+    fn put(&mut self, chunk: Words, bits: u32, first: usize, #[comptime] lanes: usize) {
+        let mut slot = first;
+        #[unroll]
+        for lane in 0..comptime!(lanes as u32) {
+            if (bits >> lane) & 1 == 1 {
+                if self.holds(slot) {
+                    self.values[slot % self.room] = lane_value::<E>(chunk, lane);
+                }
+                slot += 1;
             }
         }
     }
-    sync_cube();
 
-    let mut from = 0usize;
-    let mut to = 0usize;
-    let mut classified_before = 0usize;
-    #[unroll]
-    for class in 0..classes {
-        let tile = &tiles[class];
-        for at in range_stepped(unit, tile.fitting(capacity), units) {
-            output[to + tile.before + at] = staged[from + at];
-        }
-        from += tile.count;
-        to += scanned.total(class);
-        classified_before += tile.before;
-    }
-    if with_rest {
-        for at in range_stepped(unit, len - from, units) {
-            let rank = start - classified_before + at;
-            if comptime!(tail == Tail::RestReversed) {
-                output[scanned.len - 1 - rank] = staged[from + at];
-            } else {
-                output[to + rank] = staged[from + at];
+    fn write(
+        &self,
+        output: &mut [E],
+        first: usize,
+        count: usize,
+        to: usize,
+        #[comptime] backwards: bool,
+    ) {
+        for at in range_stepped(UNIT_POS as usize, count, CUBE_DIM as usize) {
+            if self.holds(first + at) {
+                let place = if backwards { to - at } else { to + at };
+                output[place] = self.values[(first + at) % self.room];
             }
         }
     }
@@ -115,7 +179,7 @@ pub fn transfer_values<E: Numeric>(
 /// Lanes past the mask's end count as the last of the rest, where nothing reads them.
 #[cube]
 fn stage<E: Numeric>(
-    staged: &mut [E],
+    staged: &mut Staged<E>,
     tiles: &Sequence<Tile>,
     chunk: Words,
     place: usize,
@@ -130,31 +194,13 @@ fn stage<E: Numeric>(
         let tile = &tiles[class];
         let rank = tile.rank(place);
         let bits = tile.bits_from(place);
-        stage_lanes::<E>(staged, chunk, bits, class_start + rank, lanes);
+        staged.put(chunk, bits, class_start + rank, lanes);
         class_start += tile.count;
         rest_rank -= rank;
         rest_bits ^= bits;
     }
     if with_rest {
-        stage_lanes::<E>(staged, chunk, rest_bits, class_start + rest_rank, lanes);
-    }
-}
-
-#[cube]
-fn stage_lanes<E: Numeric>(
-    staged: &mut [E],
-    chunk: Words,
-    bits: u32,
-    first: usize,
-    #[comptime] lanes: usize,
-) {
-    let mut slot = first;
-    #[unroll]
-    for lane in 0..comptime!(lanes as u32) {
-        if (bits >> lane) & 1 == 1 {
-            staged[slot] = lane_value::<E>(chunk, lane);
-            slot += 1;
-        }
+        staged.put(chunk, rest_bits, class_start + rest_rank, lanes);
     }
 }
 
