@@ -67,6 +67,14 @@ impl Case {
         self
     }
 
+    /// How many times the usual time to spend. A large result comes fresh from the OS on every call,
+    /// and a virtual machine's host can take a second to settle on pages that it has backed.
+    pub fn patience(&self) -> f64 {
+        let large = self.shape.iter().product::<usize>() * self.dtype.size() >= 64 << 20;
+        let input_sized = self.backward || matches!(self.work, Work::Mask(..));
+        if large && input_sized { 10.0 } else { 1.0 }
+    }
+
     pub fn family(&self) -> &'static str {
         match (self.work, self.backward) {
             (Work::Rank(_), true) => "top-k and backward",

@@ -65,11 +65,6 @@ fn main() -> anyhow::Result<()> {
     } else {
         usize::MAX
     };
-    let contest = Contest {
-        device: &device,
-        budget: arguments.budget,
-        burn_max_k: arguments.burn_max_k.unwrap_or(default_max_k),
-    };
     let mut peers = arguments.python.as_deref().map(Peers::start).transpose()?;
 
     println!(
@@ -104,9 +99,14 @@ fn main() -> anyhow::Result<()> {
             Work::Mask(_, density) => support::masks::flags(rng, density, case.shape[1]),
             Work::Rank(_) => Vec::new(),
         };
+        let contest = Contest {
+            device: &device,
+            budget: arguments.budget * case.patience(),
+            burn_max_k: arguments.burn_max_k.unwrap_or(default_max_k),
+        };
         let times = contest.run(&case, &input, &flags);
         let python = match &mut peers {
-            Some(peers) => peers.time(&case, &input, &flags, arguments.budget)?,
+            Some(peers) => peers.time(&case, &input, &flags, contest.budget)?,
             None => BTreeMap::new(),
         };
 

@@ -1,3 +1,8 @@
+use smallvec::SmallVec;
+
+/// Inline, because a small call is mostly its allocations.
+type Axes = SmallVec<[Axis; 3]>;
+
 /// One batch dimension of a strided tensor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Axis {
@@ -15,7 +20,7 @@ pub(crate) struct Rows {
     /// Where the first row starts.
     pub offset: usize,
     /// The other dims, innermost first, merged wherever they are evenly spaced. Never empty.
-    pub batch: Vec<Axis>,
+    pub batch: Axes,
 }
 
 impl Rows {
@@ -98,9 +103,9 @@ fn merged(
     shape: &[usize],
     strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,
     dim: Option<usize>,
-) -> (isize, Vec<Axis>) {
+) -> (isize, Axes) {
     let mut step = 1;
-    let mut batch: Vec<Axis> = Vec::new();
+    let mut batch = Axes::new();
     for (axis, stride) in strides.enumerate().rev() {
         let size = shape[axis];
         match batch.last_mut() {
