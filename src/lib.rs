@@ -16,13 +16,17 @@ mod support;
 
 pub use install::{InstallError, install};
 pub use ops::SelectOps;
-pub use spec::{Compaction, Error, Locations, Selection, TopKOptions};
-pub use tensor::{MaskLocations, Padded, Partitioned, TensorMasked, TensorTopK};
+pub use spec::{Compaction, Error, Grouping, Locations, Selection, TopKOptions, UniqueOptions};
+pub use tensor::{
+    MaskLocations, Padded, Partitioned, Runs, TensorMasked, TensorRank, TensorRuns, TensorTopK,
+    TensorUnique, Unique, UniqueParts,
+};
 
 /// The traits and types that a model needs. Nothing here collides with `burn::prelude`.
 pub mod prelude {
     pub use crate::{
-        MaskLocations, Padded, Partitioned, SelectOps, TensorMasked, TensorTopK, TopKOptions,
+        MaskLocations, Padded, Partitioned, Runs, SelectOps, TensorMasked, TensorRank, TensorRuns,
+        TensorTopK, TensorUnique, TopKOptions, Unique, UniqueOptions, UniqueParts,
     };
 }
 
@@ -31,7 +35,8 @@ pub mod prelude {
 pub mod cube {
     pub use crate::backend::bridge::{from_tensor, into_tensor};
     pub use crate::gpu::{
-        Outputs, Predicate, PredicateExpand, Rest, Scan, Selected, Tuning, top_k, top_k_tuned,
+        Equality, EqualityExpand, Groups, Outputs, Predicate, PredicateExpand, Rest, Scan,
+        Selected, Tuning, group, group_tuned, top_k, top_k_tuned,
     };
     pub use burn_cubecl::tensor::CubeTensor;
 }

@@ -4,7 +4,7 @@ use burn::backend::tensor::{BoolTensor, FloatTensor, IntTensor};
 use burn::backend::{Backend, backend_extension};
 use burn_tensor::{BoolDType, IntDType, Shape};
 
-use crate::{Compaction, Locations, Selection};
+use crate::{Compaction, Grouping, Locations, Selection};
 
 /// Selection as backend operations. Models call the methods of the [`prelude`](crate::prelude),
 /// which check their arguments and also reach the backends that do not implement this trait.
@@ -55,7 +55,7 @@ pub trait SelectOps: Backend {
     ) -> IntTensor<Self>;
 
     /// Zeros with `len` places along `dim`, and `values` at `indices`: the backward pass of a
-    /// selection. The indices of a row must be distinct and below `len`.
+    /// selection. The indices of a row must be distinct and below `len`, or -1 to skip a value.
     #[allow(unused_variables)]
     fn float_spread(
         values: FloatTensor<Self>,
@@ -117,4 +117,71 @@ pub trait SelectOps: Backend {
     /// Whether each of `0..len` is below the one element of `count`.
     #[allow(unused_variables)]
     fn below_count(count: IntTensor<Self>, len: usize, dtype: BoolDType) -> BoolTensor<Self>;
+
+    /// The first pass of a unique: `(firsts, inverse, counts, count)`, all `I32`.
+    ///
+    /// `firsts` and `counts` begin with an entry for each group, and may run on. What `grouping`
+    /// does not ask for is empty, except `firsts`, which is then good only for the `take` methods.
+    #[allow(unused_variables)]
+    fn float_group(
+        tensor: FloatTensor<Self>,
+        grouping: Grouping,
+    ) -> (
+        IntTensor<Self>,
+        IntTensor<Self>,
+        IntTensor<Self>,
+        IntTensor<Self>,
+    );
+
+    /// The first pass of a unique, as for floats.
+    #[allow(unused_variables)]
+    fn int_group(
+        tensor: IntTensor<Self>,
+        grouping: Grouping,
+    ) -> (
+        IntTensor<Self>,
+        IntTensor<Self>,
+        IntTensor<Self>,
+        IntTensor<Self>,
+    );
+
+    /// The first item of each of the first `capacity` groups, then zeros. For a gradient, or for a
+    /// tensor other than the grouped one, `grouping` must have asked for indices.
+    #[allow(unused_variables)]
+    fn float_take(
+        tensor: FloatTensor<Self>,
+        firsts: IntTensor<Self>,
+        count: IntTensor<Self>,
+        grouping: Grouping,
+        capacity: usize,
+    ) -> FloatTensor<Self>;
+
+    /// The first item of each of the first `capacity` groups, as for floats.
+    #[allow(unused_variables)]
+    fn int_take(
+        tensor: IntTensor<Self>,
+        firsts: IntTensor<Self>,
+        count: IntTensor<Self>,
+        grouping: Grouping,
+        capacity: usize,
+    ) -> IntTensor<Self>;
+
+    /// The first item of each of the first `capacity` groups, as for floats.
+    #[allow(unused_variables)]
+    fn bool_take(
+        tensor: BoolTensor<Self>,
+        firsts: IntTensor<Self>,
+        count: IntTensor<Self>,
+        grouping: Grouping,
+        capacity: usize,
+    ) -> BoolTensor<Self>;
+
+    /// The first `count` entries of an `I32` list, cut or padded to `capacity`.
+    #[allow(unused_variables)]
+    fn prefix(
+        list: IntTensor<Self>,
+        count: IntTensor<Self>,
+        capacity: usize,
+        padding: i32,
+    ) -> IntTensor<Self>;
 }

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use crate::support::inputs::Pattern::{self, *};
 use crate::support::inputs::{pick, size};
 use crate::support::masks::Density::{self, Clustered, Random};
-use crate::support::oracle::Query::{self, Largest, Smallest};
+use crate::support::oracle::Query::{self, Largest, Nth, Smallest};
 
 use MaskOp::{Compress, Partition, Select, TrueIndices};
 
@@ -19,6 +19,17 @@ const ARG_MIN: Query = Query::ArgMin { last: false };
 pub enum Work {
     Rank(Query),
     Mask(MaskOp, Density),
+    Unique(UniqueOp),
+}
+
+/// All take the slices along the middle dim, which are single values unless the case has an inner dim.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub enum UniqueOp {
+    Values,
+    Inverse,
+    /// With the inverse and the counts.
+    Counts,
+    Consecutive,
 }
 
 /// All take a mask along the middle dim, and all but `Compress` take a tensor of only that dim.
@@ -61,6 +72,15 @@ impl Case {
         }
     }
 
+    fn unique(len: usize, op: UniqueOp, dtype: DType, pattern: Pattern) -> Self {
+        Self {
+            work: Work::Unique(op),
+            dtype,
+            pattern,
+            ..Self::new("unique", 1, len, ARG_MAX)
+        }
+    }
+
     /// With `inner` rows side by side in memory.
     fn across(mut self, inner: usize) -> Self {
         self.shape[2] = inner;
@@ -71,7 +91,11 @@ impl Case {
     /// and a virtual machine's host can take a second to settle on pages that it has backed.
     pub fn patience(&self) -> f64 {
         let large = self.shape.iter().product::<usize>() * self.dtype.size() >= 64 << 20;
-        let input_sized = self.backward || matches!(self.work, Work::Mask(..));
+        let input_sized = self.backward
+            || matches!(
+                self.work,
+                Work::Mask(..) | Work::Unique(_) | Work::Rank(Query::Partition(_))
+            );
         if large && input_sized { 10.0 } else { 1.0 }
     }
 
@@ -79,7 +103,9 @@ impl Case {
         match (self.work, self.backward) {
             (Work::Rank(_), true) => "top-k and backward",
             (Work::Rank(Largest(_) | Smallest(_)), _) => "top-k",
+            (Work::Rank(Nth(_) | Query::Partition(_)), _) => "nth value and partition",
             (Work::Rank(_), _) => "argmax",
+            (Work::Unique(_), _) => "unique",
             (Work::Mask(..), true) => "compaction and backward",
             (Work::Mask(..), _) => "compaction",
         }
@@ -98,7 +124,10 @@ impl fmt::Display for Case {
             Work::Rank(Smallest(k)) => write!(f, " k={k} smallest")?,
             Work::Rank(Query::ArgMax { .. }) => write!(f, " argmax")?,
             Work::Rank(Query::ArgMin { .. }) => write!(f, " argmin")?,
+            Work::Rank(Nth(nth)) => write!(f, " nth={nth}")?,
+            Work::Rank(Query::Partition(nth)) => write!(f, " partition={nth}")?,
             Work::Mask(op, density) => write!(f, " {op:?} {density:?}")?,
+            Work::Unique(op) => write!(f, " {op:?}")?,
         }
         write!(f, " {}", self.dtype.name())?;
         if self.pattern != Normal {
@@ -153,6 +182,8 @@ pub fn standard() -> Vec<Case> {
         cases.extend(patterns.map(|pattern| Case { pattern, ..case }));
     }
     cases.extend(compactions());
+    cases.extend(ranks());
+    cases.extend(uniques());
     let trained = [
         Case::masked("backward", 4_000_000, Select, Random(50)),
         Case::new("backward", 4096, 64, Largest(6)),
@@ -176,6 +207,53 @@ fn compactions() -> Vec<Case> {
     let half = Case::masked("mask", 4_000_000, Select, Random(50));
     cases.extend([F16, I64].map(|dtype| Case { dtype, ..half }));
     cases.extend([1, 50].map(|kept| Case::masked("mask", 4_000_000, TrueIndices, Random(kept))));
+    cases
+}
+
+fn ranks() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for query in [Nth, Query::Partition] {
+        let median = |rows, len| Case::new("median", rows, len, query(len / 2));
+        let shapes = [
+            (1, 16_000_000),
+            (4096, 4096),
+            (1, 65_536),
+            (20_000, 100),
+            (200_000, 9),
+        ];
+        cases.extend(shapes.map(|(rows, len)| median(rows, len)));
+        cases.push(median(1, 25).across(65_536));
+        let case = median(16, 100_000);
+        cases.extend([F16, I64].map(|dtype| Case { dtype, ..case }));
+        cases.extend([Relu, Ascending, OrganPipe, Equal].map(|pattern| Case { pattern, ..case }));
+    }
+    cases
+}
+
+fn uniques() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for op in [UniqueOp::Values, UniqueOp::Inverse] {
+        for (dtype, pattern) in [(I32, Zipf), (I32, Voxels), (I32, Labels), (I64, AnyBits)] {
+            let sizes = [65_536, 1_000_000, 16_000_000];
+            cases.extend(sizes.map(|len| Case::unique(len, op, dtype, pattern)));
+        }
+        let others = [
+            (I64, Zipf),
+            (I64, Outlier),
+            (I64, HotKey),
+            (I64, Repeats),
+            (I32, AnyBits),
+            (F32, Normal),
+            (F16, Normal),
+        ];
+        cases.extend(others.map(|(dtype, pattern)| Case::unique(1_000_000, op, dtype, pattern)));
+        cases.push(Case::unique(200_000, op, I32, Labels).across(3));
+    }
+    for op in [UniqueOp::Counts, UniqueOp::Consecutive] {
+        cases.extend(
+            [Zipf, Labels, HotKey].map(|pattern| Case::unique(1_000_000, op, I32, pattern)),
+        );
+    }
     cases
 }
 
@@ -224,6 +302,34 @@ pub fn random(seed: u64) -> Vec<Case> {
             case.shape = [outer, case.shape[1].div_ceil(outer * inner), inner];
         }
         case
+    }));
+    cases.extend((0..20).map(|_| {
+        let len = 8 * size(rng, 500_000) + rng.usize(..8);
+        let (rows, nth) = (size(rng, 8_000_000 / len), rng.usize(..len));
+        Case {
+            dtype: pick(rng, &[F32, F32, F16, F64, I32, I64]),
+            pattern: pick(rng, &[Normal, Normal, Softmax, Relu, Descending, Zipf]),
+            ..Case::new(
+                "random rank",
+                rows,
+                len,
+                pick(rng, &[Nth(nth), Query::Partition(nth)]),
+            )
+        }
+    }));
+    cases.extend((0..30).map(|_| {
+        let op = pick(
+            rng,
+            &[UniqueOp::Values, UniqueOp::Inverse, UniqueOp::Counts],
+        );
+        let patterns = [
+            Zipf, Outlier, Voxels, Labels, Repeats, HotKey, Normal, Ascending,
+        ];
+        let (dtype, pattern) = (pick(rng, &[I32, I32, I64, I64, F32]), pick(rng, &patterns));
+        Case {
+            job: "random unique",
+            ..Case::unique(1000 * size(rng, 8000), op, dtype, pattern)
+        }
     }));
     cases
 }

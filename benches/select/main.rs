@@ -23,7 +23,7 @@ use peers::Peers;
 /// Burn's GPU kernel is unrolled by k, and past this takes minutes to compile.
 const BURN_GPU_MAX_K: usize = 64;
 
-/// Times top-k, argmax and compaction, and prints a Markdown table.
+/// Times every family of ops, and prints a Markdown table.
 #[derive(Parser)]
 struct Arguments {
     /// Runs only the cases whose name contains one of these.
@@ -97,7 +97,7 @@ fn main() -> anyhow::Result<()> {
         let input = support::inputs::generate(rng, case.pattern, case.dtype, &case.shape);
         let flags = match case.work {
             Work::Mask(_, density) => support::masks::flags(rng, density, case.shape[1]),
-            Work::Rank(_) => Vec::new(),
+            _ => Vec::new(),
         };
         let contest = Contest {
             device: &device,

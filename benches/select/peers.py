@@ -46,7 +46,9 @@ def seconds_per_call(call: Call, budget: float) -> float:
             call()
         return (time.perf_counter() - start) / calls
 
-    batch(1)
+    first = batch(1)
+    if first > 4 * budget:
+        return min(first, batch(1)) if first < 1 else first
     calls = max(1, int(SAMPLE_SECONDS / batch(1)))
     samples: list[float] = []
     while len(samples) < 3 or sum(samples) * calls < budget:
@@ -55,7 +57,7 @@ def seconds_per_call(call: Call, budget: float) -> float:
 
 
 def torch_calls(x: torch.Tensor, mask: torch.Tensor, request: Request) -> list[Call]:
-    k = request.k
+    k, dim = request.k, 1 if x.ndim == 3 else None
     if request.backward:
         x = x.requires_grad_()
         forwards: list[Callable[[], torch.Tensor]] = [lambda: x.topk(k, 1)[0]]
@@ -74,6 +76,12 @@ def torch_calls(x: torch.Tensor, mask: torch.Tensor, request: Request) -> list[C
             lambda: x.index_select(1, mask.nonzero().view(-1)),
         ],
         "TrueIndices": [mask.nonzero],
+        "Nth": [lambda: x.kthvalue(k + 1, 1, True)],
+        "PartitionByRank": [lambda: x.sort(1)],
+        "Values": [lambda: x.unique(dim=dim)],
+        "Inverse": [lambda: x.unique(return_inverse=True, dim=dim)],
+        "Counts": [lambda: x.unique(return_inverse=True, return_counts=True, dim=dim)],
+        "Consecutive": [x.unique_consecutive],
     }
     return methods[request.op]
 
@@ -85,7 +93,15 @@ def gradient(forward: Callable[[], torch.Tensor], leaf: torch.Tensor) -> object:
 def numpy_calls(
     x: npt.NDArray[np.generic], mask: npt.NDArray[np.bool], request: Request
 ) -> list[Call]:
-    k = request.k
+    k, axis = request.k, 1 if x.ndim == 3 else None
+
+    def partition(kept: slice) -> object:
+        indices = x.argpartition(k, 1)[:, kept]
+        return np.take_along_axis(x, indices, 1), indices
+
+    def heads(flat: npt.NDArray[np.generic]) -> object:
+        return flat.compress(np.concatenate([[True], flat[1:] != flat[:-1]]))
+
     methods: dict[str, list[Call]] = {
         "Largest": [lambda: np.top_k(x, k, axis=1, mode="largest")],
         "Smallest": [lambda: np.top_k(x, k, axis=1, mode="smallest")],
@@ -98,6 +114,12 @@ def numpy_calls(
         ],
         "Compress": [lambda: x[:, mask], lambda: x.compress(mask, 1)],
         "TrueIndices": [mask.nonzero],
+        "Nth": [lambda: partition(slice(k, k + 1))],
+        "PartitionByRank": [lambda: partition(slice(None))],
+        "Values": [lambda: np.unique(x, axis=axis)],
+        "Inverse": [lambda: np.unique(x, return_inverse=True, axis=axis)],
+        "Counts": [lambda: np.unique(x, False, True, True, axis)],
+        "Consecutive": [lambda: heads(x.ravel())],
     }
     return methods[request.op]
 

@@ -55,7 +55,10 @@ impl Peers {
             Work::Rank(Query::Smallest(k)) => (json!("Smallest"), k),
             Work::Rank(Query::ArgMax { .. }) => (json!("ArgMax"), 1),
             Work::Rank(Query::ArgMin { .. }) => (json!("ArgMin"), 1),
+            Work::Rank(Query::Nth(nth)) => (json!("Nth"), nth),
+            Work::Rank(Query::Partition(nth)) => (json!("PartitionByRank"), nth),
             Work::Mask(op, _) => (json!(op), 0),
+            Work::Unique(op) => (json!(op), 0),
         };
         let request = json!({
             "path": file.path(), "dtype": case.dtype.name(), "shape": case.shape,

@@ -4,9 +4,11 @@ use burn::backend::tensor::{BoolTensor, FloatTensor, IntTensor};
 use burn_autodiff::checkpoint::{base::Checkpointer, strategy::CheckpointStrategy};
 use burn_autodiff::ops::{Backward, Ops, OpsKind, unary};
 use burn_autodiff::{Autodiff, grads::Gradients};
-use burn_tensor::{BoolDType, IndexingUpdateOp, IntDType, Shape};
+use burn_tensor::{BoolDType, IndexingUpdateOp, IntDType, Shape, Slice};
 
-use crate::{Compaction, Locations, SelectOps, Selection};
+use crate::{Compaction, Grouping, Locations, SelectOps, Selection};
+
+type Groups<B> = (IntTensor<B>, IntTensor<B>, IntTensor<B>, IntTensor<B>);
 
 #[derive(Debug)]
 struct TopKBackward;
@@ -19,6 +21,32 @@ impl<B: SelectOps> Backward<B, 1> for TopKBackward {
         let (indices, dim, len) = ops.state;
         unary::<B, _>(ops.parents, ops.node, grads, |grad| {
             B::float_spread(grad, indices, dim, len)
+        });
+    }
+}
+
+/// The input's shape, and the dim that its items lie along.
+#[derive(Debug)]
+struct TakeBackward(Shape, Option<usize>);
+
+impl<B: SelectOps> Backward<B, 1> for TakeBackward {
+    /// The position of each taken item, or -1.
+    type State = IntTensor<B>;
+
+    fn backward(self, ops: Ops<Self::State, 1>, grads: &mut Gradients, _: &mut Checkpointer) {
+        let (Self(shape, dim), firsts) = (self, ops.state);
+        unary::<B, _>(ops.parents, ops.node, grads, |grad| {
+            if grad.shape().num_elements() == 0 || shape.num_elements() == 0 {
+                return B::float_zeros(shape, &grad.device(), grad.dtype().into());
+            }
+            let Some(dim) = dim else {
+                let flat = B::float_spread(grad, firsts, 0, shape.num_elements());
+                return B::float_reshape(flat, shape);
+            };
+            let mut along_dim = Shape::from(vec![1; shape.num_dims()]);
+            along_dim[dim] = grad.shape()[dim];
+            let indices = B::int_expand(B::int_reshape(firsts, along_dim), grad.shape());
+            B::float_spread(grad, indices, dim, shape[dim])
         });
     }
 }
@@ -120,10 +148,15 @@ impl<B: SelectOps, C: CheckpointStrategy> SelectOps for Autodiff<B, C> {
         dim: usize,
         len: usize,
     ) -> FloatTensor<Self> {
+        // A spare place at the front takes the values that are skipped.
         let mut shape = values.shape();
-        shape[dim] = len;
+        shape[dim] = len + 1;
+        let mut slices = vec![Slice::full(); shape.num_dims()];
+        slices[dim] = Slice::from(1..);
         let zeros = Self::float_zeros(shape, &values.device(), values.dtype().into());
-        Self::float_scatter(dim, zeros, indices, values, IndexingUpdateOp::Add)
+        let indices = B::int_add_scalar(B::int_cast(indices, IntDType::I32), 1.into());
+        let spread = Self::float_scatter(dim, zeros, indices, values, IndexingUpdateOp::Add);
+        Self::float_slice(spread, &slices)
     }
 
     fn index_mask(
@@ -183,5 +216,64 @@ impl<B: SelectOps, C: CheckpointStrategy> SelectOps for Autodiff<B, C> {
 
     fn below_count(count: IntTensor<Self>, len: usize, dtype: BoolDType) -> BoolTensor<Self> {
         B::below_count(count, len, dtype)
+    }
+
+    fn float_group(tensor: FloatTensor<Self>, grouping: Grouping) -> Groups<B> {
+        B::float_group(tensor.into_primitive(), grouping)
+    }
+
+    fn int_group(tensor: IntTensor<Self>, grouping: Grouping) -> Groups<B> {
+        B::int_group(tensor, grouping)
+    }
+
+    fn float_take(
+        tensor: FloatTensor<Self>,
+        firsts: IntTensor<Self>,
+        count: IntTensor<Self>,
+        grouping: Grouping,
+        capacity: usize,
+    ) -> FloatTensor<Self> {
+        let backward = TakeBackward(tensor.shape(), grouping.dim);
+        let (tensor, node) = tensor.into_parts();
+        let values = B::float_take(tensor, firsts.clone(), count.clone(), grouping, capacity);
+        match Backward::<B, 1>::prepare::<C>(backward, [node])
+            .compute_bound()
+            .stateful()
+        {
+            OpsKind::Tracked(op) => {
+                assert!(grouping.firsts, "a gradient needs the grouping's indices");
+                op.finish(B::prefix(firsts, count, capacity, -1), values)
+            }
+            OpsKind::UnTracked(op) => op.finish(values),
+        }
+    }
+
+    fn int_take(
+        tensor: IntTensor<Self>,
+        firsts: IntTensor<Self>,
+        count: IntTensor<Self>,
+        grouping: Grouping,
+        capacity: usize,
+    ) -> IntTensor<Self> {
+        B::int_take(tensor, firsts, count, grouping, capacity)
+    }
+
+    fn bool_take(
+        tensor: BoolTensor<Self>,
+        firsts: IntTensor<Self>,
+        count: IntTensor<Self>,
+        grouping: Grouping,
+        capacity: usize,
+    ) -> BoolTensor<Self> {
+        B::bool_take(tensor, firsts, count, grouping, capacity)
+    }
+
+    fn prefix(
+        list: IntTensor<Self>,
+        count: IntTensor<Self>,
+        capacity: usize,
+        padding: i32,
+    ) -> IntTensor<Self> {
+        B::prefix(list, count, capacity, padding)
     }
 }

@@ -3,10 +3,10 @@ use burn_cubecl::CubeBackend;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::{BoolDType, IntDType, Shape};
 
-use super::{compact_methods, top_k_methods};
+use super::{compact_methods, top_k_methods, unique_methods};
 use crate::gpu::{self, Outputs, Scan, Tuning};
 use crate::spec::accept;
-use crate::{Compaction, Locations, SelectOps, Selection};
+use crate::{Compaction, Grouping, Locations, SelectOps, Selection};
 
 impl SelectOps for CubeBackend {
     top_k_methods!(CubeTensor, select);
@@ -37,6 +37,11 @@ impl SelectOps for CubeBackend {
     }
 
     compact_methods!(CubeTensor, compact);
+    unique_methods!(CubeTensor, group, take);
+
+    fn prefix(list: CubeTensor, count: CubeTensor, capacity: usize, padding: i32) -> CubeTensor {
+        accept("unique", gpu::prefix(list, &count, capacity, padding))
+    }
 
     fn below_count(count: CubeTensor, len: usize, dtype: BoolDType) -> CubeTensor {
         accept("valid_mask", gpu::below_count(count, len, dtype.into()))
@@ -70,6 +75,25 @@ fn compact(tensor: CubeTensor, scan: CubeTensor, compaction: Compaction) -> Cube
         "compact",
         scan.and_then(|scan| scan.compact(&tensor, compaction)),
     )
+}
+
+fn group(
+    tensor: CubeTensor,
+    grouping: Grouping,
+) -> (CubeTensor, CubeTensor, CubeTensor, CubeTensor) {
+    let groups = accept("unique", gpu::group(&tensor, grouping));
+    (groups.firsts, groups.inverse, groups.counts, groups.count)
+}
+
+fn take(
+    tensor: CubeTensor,
+    firsts: CubeTensor,
+    count: CubeTensor,
+    grouping: Grouping,
+    capacity: usize,
+) -> CubeTensor {
+    let compaction = grouping.compaction(capacity);
+    accept("unique", gpu::take(tensor, &firsts, &count, compaction))
 }
 
 pub(super) fn select(

@@ -2,11 +2,11 @@ use burn::backend::{Flex, TensorMetadata};
 use burn_flex::{FlexTensor, Layout};
 use burn_tensor::{BoolDType, Bytes, DType, IntDType, Shape};
 
-use super::{compact_methods, top_k_methods};
+use super::{compact_methods, top_k_methods, unique_methods};
 use crate::cpu::compact::{self, Flat, Scan};
 use crate::cpu::{self, Lane, with_lane};
 use crate::spec::{KeyMap, Rows, ScanLayout, accept};
-use crate::{Compaction, Locations, SelectOps, Selection};
+use crate::{Compaction, Grouping, Locations, SelectOps, Selection};
 
 impl SelectOps for Flex {
     top_k_methods!(FlexTensor, select);
@@ -37,17 +37,17 @@ impl SelectOps for Flex {
     }
 
     compact_methods!(FlexTensor, compact);
+    unique_methods!(FlexTensor, group, take);
+
+    fn prefix(list: FlexTensor, count: FlexTensor, capacity: usize, padding: i32) -> FlexTensor {
+        padded(list, read_count(count), capacity, padding)
+    }
 
     fn below_count(count: FlexTensor, len: usize, dtype: BoolDType) -> FlexTensor {
-        let count = count
-            .into_data()
-            .iter::<i64>()
-            .next()
-            .expect("a count has one element");
-        let dtype = DType::from(dtype);
+        let (count, dtype) = (read_count(count), DType::from(dtype));
         with_lane!(dtype.size(), T => {
             let mut mask: Vec<T> = vec![0; len];
-            mask[..len.min(count.max(0) as usize)].fill(1);
+            mask[..len.min(count)].fill(1);
             dense(mask, Shape::new([len]), dtype)
         })
     }
@@ -109,6 +109,66 @@ fn compact(tensor: FlexTensor, scan: FlexTensor, compaction: Compaction) -> Flex
             (1, 1) => compact::values::<T>(&flat(&tensor), scan, geometry.capacity, and_rest),
             _ => compact::slices::<T>(&flat(&tensor), scan, geometry),
         };
+        dense(output, compaction.output_shape(shape), tensor.dtype())
+    })
+}
+
+fn read_count(count: FlexTensor) -> usize {
+    let count = count.into_data().iter::<i64>().next();
+    count.expect("a count has one element").max(0) as usize
+}
+
+/// The first `count` entries of `list`, cut or padded to `capacity`.
+fn padded(list: FlexTensor, count: usize, capacity: usize, padding: i32) -> FlexTensor {
+    if count == capacity && list.layout().num_elements() == capacity {
+        return list;
+    }
+    let list = list.to_contiguous();
+    with_lane!(list.dtype().size(), T => {
+        let mut output = Vec::with_capacity(capacity);
+        output.extend_from_slice(&cpu::as_lanes::<T>(list.bytes())[..count.min(capacity)]);
+        output.resize(capacity, T::truncate(padding.into()));
+        dense(output, Shape::new([capacity]), list.dtype())
+    })
+}
+
+/// Where the first positions are not asked for, the values themselves stand in for them: keys sort
+/// much faster alone.
+fn group(
+    tensor: FlexTensor,
+    grouping: Grouping,
+) -> (FlexTensor, FlexTensor, FlexTensor, FlexTensor) {
+    let (shape, dtype) = (tensor.layout().shape(), tensor.dtype());
+    let list = |list: Vec<u32>| {
+        let shape = Shape::new([list.len()]);
+        dense(list, shape, DType::I32)
+    };
+    with_lane!(dtype.size(), T => {
+        let groups = accept("unique", cpu::group::<T>(&flat(&tensor), shape, dtype, grouping));
+        let firsts = match grouping.firsts {
+            true => list(groups.firsts),
+            false => dense(groups.values, Shape::new([groups.count]), dtype),
+        };
+        let inverse = dense(groups.inverse, grouping.inverse_shape(shape), DType::I32);
+        (firsts, inverse, list(groups.counts), list(vec![groups.count as u32]))
+    })
+}
+
+fn take(
+    tensor: FlexTensor,
+    firsts: FlexTensor,
+    count: FlexTensor,
+    grouping: Grouping,
+    capacity: usize,
+) -> FlexTensor {
+    let count = read_count(count);
+    if !grouping.firsts {
+        return padded(firsts, count, capacity, 0);
+    }
+    let (shape, compaction) = (tensor.layout().shape(), grouping.compaction(capacity));
+    let firsts = &cpu::as_lanes::<i32>(firsts.bytes())[..count];
+    with_lane!(tensor.dtype().size(), T => {
+        let output = compact::listed::<T>(&flat(&tensor), firsts, compaction.geometry(shape));
         dense(output, compaction.output_shape(shape), tensor.dtype())
     })
 }

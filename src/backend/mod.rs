@@ -63,5 +63,27 @@ macro_rules! compact_methods {
     )+};
 }
 
+/// The two `group` and three `take` methods, likewise.
 #[cfg(any(feature = "flex", feature = "cube"))]
-use {compact_methods, top_k_methods};
+macro_rules! unique_methods {
+    ($tensor:ty, $group:expr, $take:expr) => {
+        unique_methods!($tensor, $group => float_group, int_group; $take => float_take, int_take, bool_take);
+    };
+    ($tensor:ty, $group:expr => $($groups:ident),+; $take:expr => $($takes:ident),+) => {
+        $(fn $groups(tensor: $tensor, grouping: Grouping) -> ($tensor, $tensor, $tensor, $tensor) {
+            $group(tensor, grouping)
+        })+
+        $(fn $takes(
+            tensor: $tensor,
+            firsts: $tensor,
+            count: $tensor,
+            grouping: Grouping,
+            capacity: usize,
+        ) -> $tensor {
+            $take(tensor, firsts, count, grouping, capacity)
+        })+
+    };
+}
+
+#[cfg(any(feature = "flex", feature = "cube"))]
+use {compact_methods, top_k_methods, unique_methods};

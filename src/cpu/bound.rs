@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::keys::{Lane, Vector, lanes, load, splat};
+use super::keys::{Lane, Vector, lanes, load, splat, store};
 
 /// Up to this many vectors, comparing all pairs beats bisection, which branches at every step.
 const ALL_PAIRS_VECTORS: usize = 4;
@@ -18,6 +18,14 @@ pub(super) fn kth_best<K: Lane, S: Simd>(simd: S, keys: &[K], k: usize, slack: u
         #[inline(always)]
         || by_bisection(simd, keys, k, slack),
     )
+}
+
+/// The k-th best of the first `len` of `keys`, which has room for a vector after them.
+#[inline(always)]
+pub(super) fn exact_kth<K: Lane, S: Simd>(simd: S, keys: &mut [K], len: usize, k: usize) -> K {
+    store::<K, S>(splat(simd, K::MIN), &mut keys[len..]);
+    let keys = &keys[..len.next_multiple_of(lanes::<K, S>())];
+    extremes_within::<K, S>(simd, keys, kth_best(simd, keys, k, 0), K::MAX).0
 }
 
 #[inline(always)]

@@ -94,12 +94,9 @@ impl<T: Lane> Job<'_, T> {
 
     #[inline(always)]
     fn perform_by_rows<S: Simd>(self, simd: S, first: usize, positions: &mut [u32]) {
-        let (
-            len,
-            Selection {
-                k, sorted, last, ..
-            },
-        ) = (self.rows.len, self.selection);
+        let Selection {
+            k, sorted, last, ..
+        } = self.selection;
         let (narrow_keys, wide_keys) = (Keys::new(self.map), Keys::new(self.map));
         let count = positions.len() / k;
         let in_place = self.rows.step == 1 && count > 1;
@@ -110,19 +107,31 @@ impl<T: Lane> Job<'_, T> {
         });
         let mut copies = Vec::new();
         for (number, best) in positions.chunks_exact_mut(k).enumerate() {
-            let row = if self.rows.step == 1 {
-                &self.data[self.rows.start(first + number)..][..len]
-            } else {
-                if number % COPY_ROWS == 0 {
-                    self.copy_rows(first + number, COPY_ROWS.min(count - number), &mut copies);
-                }
-                &copies[number % COPY_ROWS * copy_pitch::<T>(len)..][..len]
-            };
+            let row = self.row(first, number, count, &mut copies);
             match best {
                 [best] => *best = extreme::position(simd, row, narrow_keys, last) as u32,
                 _ => selector.select(simd, row, wide_keys, sorted, best),
             }
         }
+    }
+
+    /// Row `first + number`, of `count` that are asked for in order. Strided ones come from `copies`.
+    #[inline(always)]
+    pub fn row<'b>(
+        &'b self,
+        first: usize,
+        number: usize,
+        count: usize,
+        copies: &'b mut Vec<T>,
+    ) -> &'b [T] {
+        let len = self.rows.len;
+        if self.rows.step == 1 {
+            return &self.data[self.rows.start(first + number)..][..len];
+        }
+        if number.is_multiple_of(COPY_ROWS) {
+            self.copy_rows(first + number, COPY_ROWS.min(count - number), copies);
+        }
+        &copies[number % COPY_ROWS * copy_pitch::<T>(len)..][..len]
     }
 
     fn copy_rows(self, first: usize, count: usize, copies: &mut Vec<T>) {

@@ -1,5 +1,7 @@
 //! The order's keys in SIMD lanes. They are signed here, because x86 compares signed lanes.
 
+use std::borrow::Cow;
+
 use fearless_simd::{SimdIntElement, prelude::*};
 
 use crate::spec::KeyMap;
@@ -66,6 +68,14 @@ pub(crate) fn as_lanes<T: Lane>(bytes: &[u8]) -> &[T] {
         &[]
     } else {
         bytemuck::cast_slice(bytes)
+    }
+}
+
+/// What a backend hands back, as lanes. It may not be aligned for its dtype.
+pub(crate) fn read_lanes<T: Lane>(bytes: &[u8]) -> Cow<'_, [T]> {
+    match bytemuck::try_cast_slice(bytes) {
+        Ok(lanes) => Cow::Borrowed(lanes),
+        Err(_) => Cow::Owned(bytemuck::pod_collect_to_vec(bytes)),
     }
 }
 
@@ -160,6 +170,42 @@ impl<K: Lane> Keys<K> {
             .min(splat(simd, self.ceiling));
         key.simd_eq(splat(simd, self.low_zero))
             .select(splat(simd, self.high_zero), key)
+    }
+
+    /// The canonical key of one value. A loop over this vectorizes.
+    #[inline(always)]
+    pub fn of(self, bits: K) -> K {
+        let flip = if bits < K::default() {
+            self.flip_negative
+        } else {
+            self.flip_positive
+        };
+        let raw = K::truncate((bits ^ flip).extend().wrapping_add(self.bias.extend()));
+        let key = raw.max(self.floor).min(self.ceiling);
+        if key == self.low_zero {
+            self.high_zero
+        } else {
+            key
+        }
+    }
+
+    /// For [`Order::Largest`](crate::spec::Order), the bits of a value that has this key.
+    #[inline(always)]
+    pub fn value(self, key: K) -> K {
+        let flipped = K::truncate(key.extend().wrapping_sub(self.bias.extend()));
+        flipped
+            ^ if flipped < K::default() {
+                self.flip_negative
+            } else {
+                self.flip_positive
+            }
+    }
+
+    /// For [`Order::Largest`](crate::spec::Order), the keys of zero and of NaN, if values have them.
+    pub fn zero_and_nan(self) -> Option<[K; 2]> {
+        self.plain_flip()
+            .is_none()
+            .then_some([self.high_zero, self.ceiling])
     }
 
     /// The lowest raw key that ties with `raw`.

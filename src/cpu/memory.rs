@@ -5,6 +5,9 @@ use bytemuck::Pod;
 /// Hardware prefetchers stop at the end of a page, so a scan asks for the next one itself.
 const PREFETCH_BYTES: usize = 4096;
 
+/// 2^64 over the golden ratio. Multiplying by it scatters neighbours most evenly.
+pub(super) const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+
 pub(super) fn zeroed<T: Pod>(len: usize) -> Vec<T> {
     let mut output = bytemuck::zeroed_vec(len);
     prefer_huge_pages(&mut output);
@@ -50,6 +53,16 @@ pub(super) fn gather<T: Copy>(data: &[T], start: usize, stride: isize, output: &
     }
 }
 
+/// One value from each of `len` equal stretches of `values`, at places that follow no period.
+pub(super) fn sample<T: Copy>(values: &[T], len: usize) -> impl Iterator<Item = T> {
+    // Fixed point, with 32 bits of fraction.
+    let stretch = ((values.len() as u64) << 32) / len as u64;
+    (0..len as u64).map(move |number| {
+        let fraction = (number * number).wrapping_mul(GOLDEN) >> 32;
+        values[((number * stretch + fraction * (stretch >> 32)) >> 32) as usize]
+    })
+}
+
 /// How many steps of this size ahead a strided walk should prefetch.
 pub(super) fn steps_ahead<T>(step: isize) -> usize {
     PREFETCH_BYTES.div_ceil(step.unsigned_abs().max(1) * size_of::<T>())
@@ -59,6 +72,12 @@ pub(super) fn steps_ahead<T>(step: isize) -> usize {
 #[inline(always)]
 pub(super) fn prefetch_after<T>(values: &[T]) {
     prefetch(values.as_ptr().wrapping_byte_add(PREFETCH_BYTES));
+}
+
+/// For one of more streams than the hardware follows.
+#[inline(always)]
+pub(super) fn prefetch_next_line<T>(place: &T) {
+    prefetch(std::ptr::from_ref(place).wrapping_byte_add(64));
 }
 
 #[inline(always)]

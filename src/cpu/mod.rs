@@ -4,12 +4,14 @@
 
 mod bound;
 mod columns;
-#[cfg(feature = "flex")]
+// The fallback uses only a part of it.
+#[cfg_attr(not(feature = "flex"), allow(dead_code, unused_imports))]
 pub(crate) mod compact;
 mod extreme;
 mod job;
 mod keys;
 mod memory;
+mod rank;
 mod row;
 mod schedule;
 mod sort;
@@ -18,13 +20,16 @@ mod spread;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod unique;
 
 #[cfg(feature = "flex")]
 pub(crate) use keys::{Lane, as_lanes};
 
+pub(crate) use keys::read_lanes;
 pub(crate) use schedule::select;
 #[cfg(feature = "flex")]
 pub(crate) use spread::spread;
+pub(crate) use unique::group;
 
 /// Evaluates `$body` with `$lane` as the [`Lane`] that is `$size` bytes wide.
 macro_rules! with_lane {

@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use super::job::{COLUMNS_MAX_K, COPY_ROWS, Job};
 use super::keys::{Lane, MAX_WIDE_LANES};
 use super::{memory, threads};
-use crate::spec::{KeyMap, Rows, Selection};
+use crate::spec::{Goal, KeyMap, Rows, Selection};
 
 /// Long strided rows are cut so that their copies are about this large, and stay in the L2 cache.
 const COPY_BYTES: usize = 128 << 10;
@@ -16,7 +16,7 @@ const FOLDS: usize = MAX_WIDE_LANES;
 /// Ranking a selected value costs about as much as scanning this many bytes.
 const WORK_PER_SELECTED: usize = 256;
 
-/// What was selected, as `[rows, k]`.
+/// What was selected, row after row.
 pub(crate) struct Selected<T> {
     /// Empty unless asked for.
     pub values: Vec<T>,
@@ -50,6 +50,9 @@ impl<T: Lane> Job<'_, T> {
                 positions: Vec::new(),
             };
         }
+        if self.selection.goal != Goal::Best {
+            return self.run_by_rank(threads, with_values);
+        }
         let neighbours = self.rows.batch[0];
         let interleaved = neighbours.stride == 1 && self.rows.step == neighbours.size as isize;
         if interleaved
@@ -81,20 +84,32 @@ impl<T: Lane> Job<'_, T> {
     }
 
     fn run_whole(self, threads: usize, with_values: bool) -> Selected<T> {
-        let (count, k) = (self.rows.count(), self.selection.k);
-        let tasks = threads::tasks_for(threads);
+        self.share_rows(threads, with_values, |first, positions, values| {
+            self.perform(first, positions, values);
+        })
+    }
 
+    /// Calls `perform(first_row, positions, values)` for each task's share of the results.
+    pub fn share_rows(
+        self,
+        threads: usize,
+        with_values: bool,
+        perform: impl Fn(usize, &mut [u32], &mut [T]) + Sync,
+    ) -> Selected<T> {
+        let (count, len) = (self.rows.count(), self.selection.output_len(self.rows.len));
         let mut selected = Selected {
-            values: memory::zeroed(if with_values { count * k } else { 0 }),
-            positions: memory::zeroed(count * k),
+            values: memory::zeroed(if with_values { count * len } else { 0 }),
+            positions: memory::zeroed(count * len),
         };
 
-        let task_rows = count.div_ceil(tasks).next_multiple_of(self.grain());
-        let mut values = selected.values.chunks_mut(task_rows * k);
-        let tasks = (selected.positions.chunks_mut(task_rows * k).enumerate())
+        let task_rows = count
+            .div_ceil(threads::tasks_for(threads))
+            .next_multiple_of(self.grain());
+        let mut values = selected.values.chunks_mut(task_rows * len);
+        let tasks = (selected.positions.chunks_mut(task_rows * len).enumerate())
             .map(|(task, positions)| (task * task_rows, positions, values.next()));
         threads::run(threads, tasks, |(first, positions, values)| {
-            self.perform(first, positions, values.unwrap_or_default());
+            perform(first, positions, values.unwrap_or_default());
         });
         selected
     }
@@ -177,12 +192,17 @@ impl<T: Lane> Job<'_, T> {
     }
 
     fn threads(self) -> usize {
-        let per_row = self.rows.len * size_of::<T>() + self.selection.k * WORK_PER_SELECTED;
+        let bytes = self.rows.len * size_of::<T>();
+        let per_row = match self.selection.goal {
+            Goal::Best => bytes + self.selection.k * WORK_PER_SELECTED,
+            Goal::Nth => 4 * bytes + 8 * WORK_PER_SELECTED,
+            Goal::Partition => 12 * bytes + 8 * WORK_PER_SELECTED,
+        };
         threads::threads_for(self.rows.count().saturating_mul(per_row))
     }
 
     /// Rows that are best kept in one task.
-    fn grain(self) -> usize {
+    pub fn grain(self) -> usize {
         match self.rows.step {
             _ if self.by_columns() => 4 * MAX_WIDE_LANES,
             1 => 1,

@@ -26,7 +26,13 @@ impl<K: Lane> Sorter<K> {
         } else {
             simd.vectorize(
                 #[inline(always)]
-                || self.by_radix(&keys[..positions.len()], positions, best),
+                || {
+                    let numbers = positions.iter().map(|position| position.index() as u32);
+                    let sorted = self.sort(&keys[..positions.len()], numbers);
+                    best.iter_mut()
+                        .zip(sorted)
+                        .for_each(|(best, (_, position))| *best = position);
+                },
             );
         }
     }
@@ -66,10 +72,16 @@ impl<K: Lane> Sorter<K> {
         }
     }
 
+    /// The `keys` with their ascending `positions`, highest first.
+    ///
     /// Least significant digit first, on the distance from the best key. Candidates are close
     /// together, so that distance has fewer bits than a key.
     #[inline(always)]
-    fn by_radix(&mut self, keys: &[K], positions: &[K], best: &mut [u32]) {
+    pub fn sort<P: Iterator<Item = u32>>(
+        &mut self,
+        keys: &[K],
+        positions: P,
+    ) -> impl DoubleEndedIterator<Item = (K, u32)> + use<'_, K, P> {
         let (mut least, mut most, mut varying) = (K::MAX, K::MIN, K::default());
         for &key in keys {
             (least, most, varying) = (least.min(key), most.max(key), varying | (key ^ keys[0]));
@@ -90,13 +102,11 @@ impl<K: Lane> Sorter<K> {
         };
 
         self.entries.clear();
-        self.entries
-            .extend(keys.iter().zip(positions).map(|(&key, position)| {
-                (
-                    K::truncate((distance(key) >> lowest_bit) as i64),
-                    position.index() as u32,
-                )
-            }));
+        self.entries.extend(
+            keys.iter().zip(positions).map(|(&key, position)| {
+                (K::truncate((distance(key) >> lowest_bit) as i64), position)
+            }),
+        );
         self.spare.resize(keys.len(), Default::default());
         self.counts.clear();
         self.counts.resize(2 * buckets, 0);
@@ -131,9 +141,12 @@ impl<K: Lane> Sorter<K> {
         if skipped_bits > 0 {
             repair(&mut self.entries, skipped_bits);
         }
-        for (best, &(_, position)) in best.iter_mut().zip(&self.entries) {
-            *best = position;
-        }
+        self.entries.iter().map(move |&(distance, position)| {
+            (
+                K::truncate(most.extend().wrapping_sub(distance.extend() << lowest_bit)),
+                position,
+            )
+        })
     }
 }
 

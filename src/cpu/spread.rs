@@ -7,7 +7,7 @@ const WORK_PER_PAGE: usize = 1 << 14;
 const PAGE_BYTES: usize = 4096;
 
 /// A zeroed `[outer, len, inner]` with `value(i)` at the place that `positions[i]` names.
-/// `positions` is `[outer, k, inner]`.
+/// `positions` is `[outer, k, inner]`, and -1 names no place.
 pub(crate) fn spread<T: Lane, P: Lane>(
     value: impl Fn(usize) -> T + Sync,
     positions: &[P],
@@ -33,9 +33,15 @@ pub(crate) fn spread<T: Lane, P: Lane>(
             let mut column = 0;
             let first = slab * slab_positions;
             for (at, position) in (first..).zip(&positions[first..][..slab_positions]) {
-                let position = (position.extend() as u64 & unsigned) as usize;
-                assert!(position < len, "index {position} is outside a dim of {len}");
-                if let Some(place) = stretch.get_mut(base.wrapping_add(position * inner + column)) {
+                let index = (position.extend() as u64 & unsigned) as usize;
+                if index >= len {
+                    assert!(
+                        position.extend() == -1,
+                        "index {index} is outside a dim of {len}"
+                    );
+                } else if let Some(place) =
+                    stretch.get_mut(base.wrapping_add(index * inner + column))
+                {
                     *place = value(at);
                 }
                 column = if column + 1 == inner { 0 } else { column + 1 };

@@ -42,3 +42,22 @@ pub(super) fn run<Task>(
         drain();
     });
 }
+
+/// [`run`], with the tasks' results in order.
+pub(super) fn map<Task, Output: Send>(
+    threads: usize,
+    tasks: impl Iterator<Item = Task> + Send,
+    perform: impl Fn(Task) -> Output + Sync,
+) -> Vec<Output> {
+    if threads == 1 {
+        return tasks.map(perform).collect();
+    }
+    let outputs = Mutex::new(Vec::new());
+    run(threads, tasks.enumerate(), |(number, task)| {
+        let output = (number, perform(task));
+        outputs.lock().expect("pushing cannot panic").push(output);
+    });
+    let mut outputs = outputs.into_inner().expect("pushing cannot panic");
+    outputs.sort_unstable_by_key(|&(number, _)| number);
+    outputs.into_iter().map(|(_, output)| output).collect()
+}

@@ -6,11 +6,11 @@ use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::*;
 use cubecl::server::{CubeCountSelection, Handle};
 
-use super::kernel::StridedLaunch;
 use super::kernel::spread::clear_buffer;
+use super::kernel::{KeysLaunch, StridedLaunch};
 use super::plan::Planner;
 use crate::Error;
-use crate::spec::Rows;
+use crate::spec::{KeyMap, Rows};
 
 /// Launches `$kernel` on `$cubes` cubes or a few more, without bounds checks.
 macro_rules! launch {
@@ -66,6 +66,25 @@ pub(super) fn strided(
         rows.batch.iter().map(|axis| axis.size).collect(),
         rows.batch.iter().map(|axis| axis.stride as usize).collect(),
         rows.step as usize,
+        8 * dtype.size() as u32,
+    )
+}
+
+pub(super) fn key_type(dtype: DType) -> ElemType {
+    dtype_to_storage_type(unsigned(dtype.size().max(4)))
+}
+
+pub(super) fn keys(map: &KeyMap, dtype: DType) -> KeysLaunch {
+    let key_type = key_type(dtype);
+    let key = |word: u64| InputScalar::new(word >> (64 - key_type.size_bits()), key_type);
+    KeysLaunch::new(
+        key(map.flip_positive),
+        key(map.flip_negative),
+        key(map.bias),
+        key(map.floor),
+        key(map.ceiling),
+        key(map.low_zero),
+        key(map.high_zero),
         8 * dtype.size() as u32,
     )
 }

@@ -1,8 +1,8 @@
 //! Selection in CubeCL kernels.
 //!
-//! `select` carries out a `plan`, and `compact` a fixed sequence, by launching the `kernel`s, which
+//! `select` carries out a `plan`, and `compact` and `unique` fixed sequences, by launching the `kernel`s, which
 //! are built from the `collective`s.
-//! No cube waits for another, nothing is read back, and only 32-bit atomic adds are used.
+//! No cube waits for another, nothing is read back, and the only atomics are 32-bit adds and maxima.
 
 mod collective;
 mod compact;
@@ -12,12 +12,16 @@ mod plan;
 #[cfg(all(test, feature = "cuda"))]
 mod ptx;
 mod select;
+mod sort;
 mod spread;
 mod tuning;
+mod unique;
 
 pub use compact::{Rest, Scan};
-pub use kernel::compact::pack::{Predicate, PredicateExpand};
+pub use kernel::compact::classify::{Equality, EqualityExpand, Predicate, PredicateExpand};
 pub(crate) use launch::{check_addressable, check_buffer};
 pub use select::{Outputs, Selected, top_k, top_k_tuned};
 pub(crate) use spread::{below_count, spread};
 pub use tuning::Tuning;
+pub use unique::{Groups, group, group_tuned};
+pub(crate) use unique::{prefix, take};

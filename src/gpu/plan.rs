@@ -71,6 +71,13 @@ pub(super) enum Plan {
     Radix,
 }
 
+/// How to find one rank of each row.
+pub(super) enum RankPlan {
+    InUnit,
+    InCube { cube: CubeShape, digit_bits: u32 },
+    AcrossCubes,
+}
+
 pub(super) struct ListsPlan {
     pub shape: ListShape,
     pub cube: CubeShape,
@@ -158,6 +165,32 @@ impl<'a> Planner<'a> {
             (Some(groups), _) => Plan::Groups(groups),
             (None, Some(window)) => Plan::Window(window),
             (None, None) => Plan::Radix,
+        }
+    }
+
+    pub fn rank(&self, problem: &Problem) -> RankPlan {
+        let (tuning, rows) = (self.tuning, problem.rows);
+        if rows.len <= tuning.unit_rank_max_len {
+            return RankPlan::InUnit;
+        }
+        let small = rows.count() * rows.len * problem.value_bytes <= tuning.small_input_bytes;
+        let longest = tuning
+            .window_max_len
+            .max(if small { tuning.small_input_max_len } else { 0 });
+        let busy = rows.count() * STREAMING_UNITS as usize >= tuning.resident_units;
+        if rows.len > longest && !busy {
+            return RankPlan::AcrossCubes;
+        }
+        // A histogram has at least a bin for each unit, and is no longer than its row.
+        let (units, digit_bits) = match rows.len {
+            ..=1024 => (64, NARROW_DIGIT_BITS),
+            1025..=8192 => (STREAMING_UNITS, NARROW_DIGIT_BITS),
+            _ if busy => (STREAMING_UNITS, WIDE_DIGIT_BITS),
+            _ => (1024, WIDE_DIGIT_BITS),
+        };
+        RankPlan::InCube {
+            cube: self.cube(units),
+            digit_bits,
         }
     }
 

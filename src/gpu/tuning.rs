@@ -34,6 +34,10 @@ pub struct Tuning {
     pub small_input_max_len: usize,
     /// The size of a small input, in bytes: one that a GPU's L2 cache holds.
     pub small_input_bytes: usize,
+    /// The longest row in which one unit finds a rank, by comparing all pairs.
+    pub unit_rank_max_len: usize,
+    /// The most slots in the table that drops repeats before a unique sorts. It should fit the L2 cache.
+    pub unique_max_slots: usize,
 }
 
 impl Tuning {
@@ -56,6 +60,8 @@ impl Tuning {
             window_max_len: 16 << 10,
             small_input_max_len: 64 << 10,
             small_input_bytes: 8 << 20,
+            unit_rank_max_len: 32,
+            unique_max_slots: 4 << 20,
         }
     }
 }

@@ -39,7 +39,6 @@ impl Compaction {
         }
     }
 
-    #[cfg(any(feature = "flex", feature = "cube"))]
     pub(crate) fn geometry(&self, shape: &Shape) -> Geometry {
         let len = shape.num_elements();
         let flat = |capacity| Geometry {
@@ -62,7 +61,7 @@ impl Compaction {
 }
 
 /// A compaction from `[outer, len, inner]` to `[outer, capacity, inner]`.
-#[cfg(any(feature = "flex", feature = "cube"))]
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Geometry {
     pub outer: usize,
@@ -124,7 +123,6 @@ pub(crate) struct ScanLayout {
     pub tiles: usize,
 }
 
-#[cfg_attr(not(any(feature = "flex", feature = "cube")), allow(dead_code))]
 impl ScanLayout {
     /// Places in a tile. A tile of values fits in shared memory, or in the L1 cache.
     pub const TILE: usize = 2048;

@@ -28,9 +28,24 @@ pub enum Error {
         /// The tensor's shape.
         shape: Shape,
     },
-    /// An extreme was asked of a dimension with no values.
+    /// The dimension has no value of this rank.
     #[error(
-        "dim {dim} of shape {:?} is empty, so it has no extreme; check its size before the call",
+        "nth = {nth} is past the {len} values along dim {dim} of shape {:?}; \
+         it counts from 0, so use nth < {len}",
+        shape.as_slice(),
+        len = shape[*dim]
+    )]
+    NthTooLarge {
+        /// The rank asked for.
+        nth: usize,
+        /// The dimension selected along.
+        dim: usize,
+        /// The tensor's shape.
+        shape: Shape,
+    },
+    /// An extreme or a rank was asked of a dimension with no values.
+    #[error(
+        "dim {dim} of shape {:?} is empty, so it has no value to pick; check its size before the call",
         shape.as_slice()
     )]
     EmptyDim {
@@ -88,7 +103,15 @@ pub enum Error {
         /// The number of values or slices.
         values: usize,
     },
-    /// A mask, or a tensor that it filters, has more values than can be numbered.
+    /// There is not one value for each key.
+    #[error("there are keys of shape {:?} and values of shape {:?}; give one value for each key", keys.as_slice(), values.as_slice())]
+    KeyShape {
+        /// The shape of the keys.
+        keys: Shape,
+        /// The shape of the values.
+        values: Shape,
+    },
+    /// A mask, a tensor that it filters, or one to deduplicate has more values than can be numbered.
     #[error("{len} values are past the limit of {limit}; select from slices of them")]
     TooManyValues {
         /// The number of values, after broadcasting.

@@ -2,19 +2,20 @@
 
 mod compaction;
 mod error;
+mod grouping;
 mod options;
 mod order;
 mod rows;
 mod selection;
 
-#[cfg(any(feature = "flex", feature = "cube"))]
-pub(crate) use compaction::Geometry;
 pub use compaction::{Compaction, Locations};
-pub(crate) use compaction::{ScanLayout, broadcast, check_count, count_values};
+pub(crate) use compaction::{Geometry, ScanLayout, broadcast, check_count, count_values};
 pub use error::Error;
 pub(crate) use error::accept;
-pub use options::TopKOptions;
+pub(crate) use grouping::Arrangement;
+pub use grouping::Grouping;
+pub use options::{TopKOptions, UniqueOptions};
 pub(crate) use order::{KeyMap, Order};
 pub(crate) use rows::Rows;
 pub use selection::Selection;
-pub(crate) use selection::{check_index, resolve_dim};
+pub(crate) use selection::{Goal, check_index, resolve_dim};

@@ -47,3 +47,55 @@ impl TopKOptions {
         self
     }
 }
+
+/// What a unique returns, and in which order. The default is the values alone, ascending, with the
+/// NaNs merged.
+///
+/// ```
+/// use burn_select::UniqueOptions;
+///
+/// let vocabulary = UniqueOptions::default().first_occurrence().inverse();
+/// assert_ne!(vocabulary, UniqueOptions::default());
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+#[must_use]
+pub struct UniqueOptions {
+    pub(crate) indices: bool,
+    pub(crate) inverse: bool,
+    pub(crate) counts: bool,
+    pub(crate) first_occurrence: bool,
+    pub(crate) distinct_nans: bool,
+}
+
+impl UniqueOptions {
+    /// Also returns where each result first occurs.
+    pub fn indices(mut self) -> Self {
+        self.indices = true;
+        self
+    }
+
+    /// Also returns, for each input, which result it equals.
+    pub fn inverse(mut self) -> Self {
+        self.inverse = true;
+        self
+    }
+
+    /// Also returns how often each result occurs.
+    pub fn counts(mut self) -> Self {
+        self.counts = true;
+        self
+    }
+
+    /// Orders the results as they first occur, rather than ascending.
+    pub fn first_occurrence(mut self) -> Self {
+        self.first_occurrence = true;
+        self
+    }
+
+    /// Keeps every NaN, or every slice with one, apart from all others, as PyTorch does.
+    pub fn distinct_nans(mut self) -> Self {
+        self.distinct_nans = true;
+        self
+    }
+}

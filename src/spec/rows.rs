@@ -47,7 +47,7 @@ impl Rows {
     }
 
     /// A tensor in row-major order, as the longest runs of evenly spaced values.
-    #[cfg(any(feature = "flex", feature = "cube"))]
+
     pub fn runs(
         shape: &[usize],
         strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,

@@ -5,7 +5,18 @@ use super::{Error, Order, TopKOptions};
 /// Positions are 32 bits wide inside every engine, and must also fit an `i32`.
 const MAX_ROW_LEN: usize = 1 << 31;
 
-/// A top-k or an arg-extreme, as the backends receive it.
+/// What a selection returns of each row, once its best `k` are known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Goal {
+    /// All `k`.
+    Best,
+    /// The last of them.
+    Nth,
+    /// The whole row: the others in input order, the last of them, then the rest in input order.
+    Partition,
+}
+
+/// A top-k, an arg-extreme, an nth value or a partition by rank, as the backends receive it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Selection {
     pub(crate) dim: usize,
@@ -14,6 +25,7 @@ pub struct Selection {
     pub(crate) sorted: bool,
     /// Ties go to the highest index. Only with `k == 1`.
     pub(crate) last: bool,
+    pub(crate) goal: Goal,
 }
 
 impl Selection {
@@ -29,6 +41,7 @@ impl Selection {
             },
             sorted: options.sorted,
             last: false,
+            goal: Goal::Best,
         };
         selection.check(shape, None)?;
         Ok(selection)
@@ -44,18 +57,56 @@ impl Selection {
         Self::extreme(shape, dim.as_index(), Order::SmallestOrNan, last)
     }
 
+    /// The value at position `nth`, from 0, of the stable ascending order along `dim`.
+    pub fn nth_value(shape: &Shape, nth: usize, dim: impl AsIndex) -> Result<Self, Error> {
+        // The first is a top-1, which has faster plans.
+        let goal = if nth == 0 { Goal::Best } else { Goal::Nth };
+        Self::by_rank(shape, dim.as_index(), |_| nth, goal)
+    }
+
+    /// The middle value along `dim`, or the lower of the middle two.
+    pub fn lower_median(shape: &Shape, dim: impl AsIndex) -> Result<Self, Error> {
+        Self::by_rank(shape, dim.as_index(), |len| (len - 1) / 2, Goal::Nth)
+    }
+
+    /// What ranks below [`nth_value`](Self::nth_value), then it, then the rest.
+    pub fn partition(shape: &Shape, nth: usize, dim: impl AsIndex) -> Result<Self, Error> {
+        Self::by_rank(shape, dim.as_index(), |_| nth, Goal::Partition)
+    }
+
     fn extreme(shape: &Shape, dim: isize, order: Order, last: bool) -> Result<Self, Error> {
+        let first = Self::by_rank(shape, dim, |_| 0, Goal::Best)?;
+        Ok(Self {
+            order,
+            last,
+            ..first
+        })
+    }
+
+    /// `nth` gets the size of the dim, which is not zero.
+    fn by_rank(
+        shape: &Shape,
+        dim: isize,
+        nth: impl FnOnce(usize) -> usize,
+        goal: Goal,
+    ) -> Result<Self, Error> {
         let dim = resolve_dim(dim, shape)?;
         if shape[dim] == 0 {
             let shape = shape.clone();
             return Err(Error::EmptyDim { dim, shape });
         }
+        let nth = nth(shape[dim]);
+        if nth >= shape[dim] {
+            let shape = shape.clone();
+            return Err(Error::NthTooLarge { nth, dim, shape });
+        }
         let selection = Self {
             dim,
-            k: 1,
-            order,
+            k: nth + 1,
+            order: Order::Smallest,
             sorted: true,
-            last,
+            last: false,
+            goal,
         };
         selection.check(shape, None)?;
         Ok(selection)
@@ -64,8 +115,17 @@ impl Selection {
     /// The shape of the values and of the indices selected from a tensor of `shape`.
     pub fn output_shape(&self, shape: &Shape) -> Shape {
         let mut shape = shape.clone();
-        shape[self.dim] = self.k;
+        shape[self.dim] = self.output_len(shape[self.dim]);
         shape
+    }
+
+    /// How many results a row of `len` values gives.
+    pub(crate) fn output_len(&self, len: usize) -> usize {
+        match self.goal {
+            Goal::Best => self.k,
+            Goal::Nth => 1,
+            Goal::Partition => len,
+        }
     }
 
     /// Whether this can run on a tensor of `shape`, giving indices of `index_dtype` if any.

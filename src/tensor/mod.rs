@@ -3,6 +3,8 @@
 mod masked;
 mod ranked;
 pub(crate) mod route;
+mod unique;
 
 pub use masked::{MaskLocations, Padded, Partitioned, TensorMasked};
-pub use ranked::TensorTopK;
+pub use ranked::{TensorRank, TensorTopK};
+pub use unique::{Runs, TensorRuns, TensorUnique, Unique, UniqueParts};

@@ -2,7 +2,7 @@
 
 use burn::backend::{DispatchAutodiffContext, DispatchDevice, DispatchTensor};
 use burn_tensor::kind::{Basic, Kind};
-use burn_tensor::{DType, Device, Float, IntDType, Tensor};
+use burn_tensor::{DType, Device, Float, Int, IntDType, Tensor};
 
 use crate::Error;
 use crate::spec::count_values;
@@ -67,6 +67,27 @@ fn cube_client(device: &Device) -> Option<cubecl::client::Client> {
         DispatchDevice::Cube(device) => Some(device.client()),
         #[allow(unreachable_patterns)]
         _ => None,
+    }
+}
+
+pub(super) fn check_same_device(first: &Device, second: &Device) -> Result<(), Error> {
+    let [first, second] = [first, second].map(|device| device.clone().without_autodiff());
+    match first == second {
+        true => Ok(()),
+        false => Err(Error::two_devices(first, second)),
+    }
+}
+
+/// The one thing that a native method reads back.
+#[track_caller]
+pub(super) fn read_count(count: &Tensor<1, Int>) -> usize {
+    count.clone().into_scalar::<i32>() as usize
+}
+
+pub(super) async fn read_count_async(name: &str, count: &Tensor<1, Int>) -> usize {
+    match count.clone().into_scalar_async::<i32>().await {
+        Ok(count) => count as usize,
+        Err(error) => panic!("{name}: reading the count failed: {error}"),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use burn::prelude::*;
-use burn::tensor::{DeviceConfig, IntDType};
+use burn::tensor::{DType, DeviceConfig, IntDType};
 use burn_select::prelude::*;
 
 use crate::check::check;
@@ -14,6 +14,8 @@ on_every_device!(
     k_past_the_dim,
     a_dim_past_the_rank,
     the_extreme_of_an_empty_dim,
+    a_rank_past_the_dim,
+    a_unique_that_cannot_run,
     a_row_past_the_limit,
     a_mask_that_does_not_fit,
     a_mask_on_another_device,
@@ -34,6 +36,16 @@ fn assert_refused<T>(device: &Device, call: impl FnOnce() -> T, phrases: &[&str]
         0,
         Query::Largest(2),
     );
+}
+
+/// Of bytes where it can be, because NdArray stores what it expands.
+fn endless(len: usize, device: &Device) -> Tensor<1, Int> {
+    let dtype = if device.supports_dtype(DType::U8) {
+        DType::U8
+    } else {
+        DType::I32
+    };
+    Tensor::<1, Int>::ones([1], (device, dtype)).expand(Shape::new([len]))
 }
 
 fn k_past_the_dim(device: &Device) {
@@ -74,13 +86,53 @@ fn the_extreme_of_an_empty_dim(device: &Device) {
     );
 }
 
-fn a_row_past_the_limit(device: &Device) {
-    let tensor = Tensor::<1>::ones([1], device).expand(Shape::new([(1 << 31) + 1]));
+fn a_rank_past_the_dim(device: &Device) {
+    let tensor = || Tensor::<2>::ones([2, 5], device);
     assert_refused(
         device,
-        || -> Tensor<1> { tensor.top_k_values(1) },
-        &["2147483649", "limit"],
+        || tensor().nth_value(5, 1),
+        &["nth_value:", "nth = 5", "[2, 5]", "use nth < 5"],
     );
+    assert_refused(
+        device,
+        || tensor().partition(usize::MAX, 0),
+        &["partition:", "use nth < 2"],
+    );
+    let empty = Tensor::<2>::ones([3, 0], device);
+    assert_refused(
+        device,
+        || empty.lower_median(1),
+        &["lower_median:", "is empty"],
+    );
+}
+
+fn a_unique_that_cannot_run(device: &Device) {
+    let (tensor, options) = (
+        || Tensor::<2, Int>::ones([2, 5], device),
+        UniqueOptions::default(),
+    );
+    assert_refused(
+        device,
+        || tensor().unique_slices(2, options),
+        &["unique_slices:", "dim 2"],
+    );
+    assert_refused(
+        device,
+        || tensor().unique_consecutive_by_key_async(tensor().transpose()),
+        &["unique_consecutive_by_key_async:", "[2, 5]", "[5, 2]"],
+    );
+    assert_refused(
+        device,
+        || tensor().unique_padded(usize::MAX / 2),
+        &["unique_padded:", "past the device's limit"],
+    );
+    let endless = endless(1 << 31, device);
+    assert_refused(device, || endless.unique(), &["unique:", "past the limit"]);
+}
+
+fn a_row_past_the_limit(device: &Device) {
+    let tensor = endless((1 << 31) + 1, device);
+    assert_refused(device, || tensor.top_k_values(1), &["2147483649", "limit"]);
 }
 
 fn a_mask_that_does_not_fit(device: &Device) {

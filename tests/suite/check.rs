@@ -32,8 +32,15 @@ pub fn check<const D: usize, K: Ordered>(tensor: Tensor<D, K>, dim: usize, query
         Query::ArgMin { last: false } => tensor.arg_min(dim),
         Query::ArgMin { last: true } => tensor.arg_min_last(dim),
         _ => {
-            let (k, options) = options(dim, query);
-            let (values, indices) = tensor.top_k_with(k, options);
+            let (values, indices) = match query {
+                Query::Nth(nth) if nth == (input.shape[dim] - 1) / 2 => tensor.lower_median(dim),
+                Query::Nth(nth) => tensor.nth_value(nth, dim),
+                Query::Partition(nth) => tensor.partition(nth, dim),
+                _ => {
+                    let (k, options) = options(dim, query);
+                    tensor.top_k_with(k, options)
+                }
+            };
             assert_eq!(values.dtype(), input.dtype, "{context}");
             Array::of(indices.clone()).assert_same(&expected.indices, &context);
             Array::of(values).assert_same(&expected.values, &context);

@@ -51,7 +51,7 @@ fn gradients_reach_exactly_the_selected_positions(device: &Device) {
     let rng = &mut Rng::with_seed(20);
     let dtypes: Vec<DType> = dtypes(device).into_iter().filter(DType::is_float).collect();
     let autodiff = device.clone().autodiff();
-    for case in 0..24 {
+    for case in 0..40 {
         let (shape, dim) = match case {
             // Large enough for threads.
             0 => ([1, 400_000, 1], 1),
@@ -59,7 +59,15 @@ fn gradients_reach_exactly_the_selected_positions(device: &Device) {
             _ => ([size(rng, 5), size(rng, 90), size(rng, 30)], rng.usize(..3)),
         };
         let k = if case < 2 { 300 } else { size(rng, shape[dim]) };
-        let query = pick(rng, &[Query::Largest(k), Query::Smallest(k)]);
+        let query = pick(
+            rng,
+            &[
+                Query::Largest(k),
+                Query::Smallest(k),
+                Query::Nth(k - 1),
+                Query::Partition(k - 1),
+            ],
+        );
         let (dtype, pattern) = (
             pick(rng, &dtypes),
             pick(rng, &[Pattern::Normal, Pattern::Relu]),
@@ -72,12 +80,13 @@ fn gradients_reach_exactly_the_selected_positions(device: &Device) {
             0 => autodiff.clone(),
             _ => autodiff.clone().gradient_checkpointing(),
         };
-        let (k, options) = options(dim, query);
         let got = gradient(input.tensor::<3, Float>(&device), |x| {
             // Checkpointing replays the negations, and must find the values between them.
-            let selected = match case % 3 {
-                0 => x.neg().neg().top_k_values_with(k, options),
-                _ => x.top_k_with(k, options).0,
+            let selected = match query {
+                Query::Nth(nth) => x.nth_value(nth, dim).0,
+                Query::Partition(nth) => x.neg().neg().partition(nth, dim).0,
+                _ if case % 3 == 0 => x.neg().neg().top_k_values_with(k, options(dim, query).1),
+                _ => x.top_k_with(k, options(dim, query).1).0,
             };
             selected.neg().neg() * weights.tensor(&device)
         });

@@ -79,6 +79,9 @@ fn forcing_a_plan_runs_its_kernels() {
                 Plan::NestedGroups => ("group_maxima", 2),
                 Plan::Radix => ("copy_selected", 1),
                 Plan::GroupsThenRadix => ("copy_selected", 2),
+                Plan::RankInUnit => ("rank_in_unit", 1),
+                Plan::RankInCube => ("rank_in_cube", 1),
+                Plan::RankAcrossCubes => ("rank_across_cubes", 1),
             };
             for &dim in plan.dims() {
                 let ((), kernels) =
@@ -147,5 +150,32 @@ fn compaction_takes_three_launches_and_little_memory() {
             4 * count as u64,
             "a sparse result holds only its own size"
         );
+    });
+}
+
+#[test]
+fn ranks_and_uniques_keep_to_their_launch_counts() {
+    in_own_process(|| {
+        let device = devices::cube();
+        let count = |expected: usize, work: &dyn Fn() -> Box<dyn Any>| {
+            let (_result, kernels) = observe(&device, work);
+            assert!(
+                kernels.len() == expected && kernels.iter().all(|it| it.contains("burn_select")),
+                "{kernels:#?}"
+            );
+        };
+        for (shape, expected) in [([9000, 9], 1), ([64, 4096], 1), ([1, 500_000], 6)] {
+            let tensor = Tensor::<2>::ones(shape, &device);
+            count(expected, &|| Box::new(tensor.clone().lower_median(1)));
+            count(expected, &|| Box::new(tensor.clone().partition(3, 1)));
+        }
+
+        let ids = Tensor::<2, Int>::ones([1000, 3], &device);
+        let options = UniqueOptions::default();
+        count(17, &|| Box::new(ids.clone().unique()));
+        count(18, &|| Box::new(ids.clone().unique_with(options.inverse())));
+        count(22, &|| Box::new(ids.clone().unique_all_padded(9)));
+        count(19, &|| Box::new(ids.clone().unique_slices(0, options)));
+        count(4, &|| Box::new(ids.clone().unique_consecutive()));
     });
 }

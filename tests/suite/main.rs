@@ -12,7 +12,10 @@ mod gradients;
 mod hard_inputs;
 mod masked;
 mod random;
+mod unique;
 
+#[cfg(feature = "cube")]
+mod groups;
 #[cfg(all(feature = "cube", feature = "fusion"))]
 mod install;
 #[cfg(feature = "cube")]

@@ -29,10 +29,13 @@ pub enum Plan {
     NestedGroups,
     Radix,
     GroupsThenRadix,
+    RankInUnit,
+    RankInCube,
+    RankAcrossCubes,
 }
 
 impl Plan {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 13] = [
         Self::Extreme,
         Self::SplitExtreme,
         Self::Lists,
@@ -43,6 +46,9 @@ impl Plan {
         Self::NestedGroups,
         Self::Radix,
         Self::GroupsThenRadix,
+        Self::RankInUnit,
+        Self::RankInCube,
+        Self::RankAcrossCubes,
     ];
 
     pub fn tuning(self, client: &Client) -> Tuning {
@@ -55,15 +61,18 @@ impl Plan {
             _ => tuning.lists_max_k = 0,
         }
         match self {
-            Self::Window | Self::TightWindow | Self::Radix => {
+            Self::Window | Self::TightWindow | Self::Radix | Self::RankInCube => {
                 tuning.small_input_bytes = usize::MAX;
                 tuning.small_input_max_len = usize::MAX;
             }
-            Self::Groups | Self::NestedGroups | Self::GroupsThenRadix => tuning.window_max_len = 0,
+            Self::Groups | Self::NestedGroups | Self::GroupsThenRadix | Self::RankAcrossCubes => {
+                tuning.window_max_len = 0
+            }
             _ => {}
         }
         match self {
             Self::TightWindow => tuning.shared_bytes = 2048,
+            Self::RankInCube | Self::RankAcrossCubes => tuning.unit_rank_max_len = 0,
             Self::Groups => tuning.small_input_max_len = usize::MAX,
             Self::Radix | Self::GroupsThenRadix => tuning.window_max_k = 0,
             _ => {}
@@ -88,6 +97,26 @@ impl Plan {
                 };
                 let ks = [len, size(rng, len)];
                 (len, pick(rng, &ks).clamp(2, 2048))
+            }
+            Self::RankInUnit | Self::RankInCube | Self::RankAcrossCubes => {
+                let lens = match self {
+                    Self::RankInUnit => [rng.usize(2..=32); 2],
+                    _ => [size(rng, 9000) + 1, rng.usize(25_000..40_000)],
+                };
+                let len = pick(rng, &lens);
+                let nths = [1, len - 1, rng.usize(1..len)];
+                let nth = pick(rng, &nths);
+                return (
+                    len,
+                    pick(
+                        rng,
+                        &[
+                            Query::Nth(nth),
+                            Query::Partition(nth - 1),
+                            Query::Partition(nth),
+                        ],
+                    ),
+                );
             }
             Self::TightWindow => (rng.usize(200..6000), rng.usize(100..=128)),
             _ => (rng.usize(9000..20_000), size(rng, 30) + 1),
@@ -161,6 +190,8 @@ pub fn check_case(rng: &mut Rng, plan: Plan, dtype: DType, dim: usize, tuning: &
     let selection = match query {
         Query::ArgMax { last } => Selection::arg_max(&shape, dim, last),
         Query::ArgMin { last } => Selection::arg_min(&shape, dim, last),
+        Query::Nth(nth) => Selection::nth_value(&shape, nth, dim),
+        Query::Partition(nth) => Selection::partition(&shape, nth, dim),
         _ => {
             let (k, options) = options(dim, query);
             Selection::top_k(&shape, k, if sorted { options } else { options.unsorted() })
@@ -225,7 +256,10 @@ plan_tests!(
     groups: Groups,
     nested_groups: NestedGroups,
     radix: Radix,
-    groups_then_radix: GroupsThenRadix
+    groups_then_radix: GroupsThenRadix,
+    rank_in_unit: RankInUnit,
+    rank_in_cube: RankInCube,
+    rank_across_cubes: RankAcrossCubes
 );
 
 /// Keeps `scripts/test` honest: the device must be the one that it meant to set up.

@@ -113,6 +113,13 @@ fn every_pattern_in_every_regime(device: &Device) {
             let extreme = pick(rng, &[Query::ArgMax { last }, Query::ArgMin { last }]);
             check_array(&input, device, dim, top_k);
             check_array(&input, device, dim, extreme);
+            let nth = rng.usize(..shape[dim]);
+            check_array(
+                &input,
+                device,
+                dim,
+                pick(rng, &[Query::Nth(nth), Query::Partition(nth)]),
+            );
         }
     }
 }

@@ -40,9 +40,23 @@ pub enum Pattern {
     /// Only the values that tie with different bits: zeros, or NaNs.
     Zeros,
     Nans,
+    /// Ids below the number of values, the `r`-th about `r` times rarer than the first.
+    Zipf,
+    /// `Zipf`, and one value far from all the others.
+    Outlier,
+    /// The cells of a surface in a 1024-wide grid, packed into one number.
+    Voxels,
+    /// Twenty labels.
+    Labels,
+    /// A thousand arbitrary bit patterns.
+    Repeats,
+    /// One value, but for a tenth of arbitrary ones.
+    HotKey,
+    /// Rising and then falling, which defeats the median of three.
+    OrganPipe,
 }
 
-pub const PATTERNS: [Pattern; 13] = [
+pub const PATTERNS: [Pattern; 20] = [
     Pattern::Normal,
     Pattern::Softmax,
     Pattern::Relu,
@@ -56,6 +70,13 @@ pub const PATTERNS: [Pattern; 13] = [
     Pattern::Special,
     Pattern::Zeros,
     Pattern::Nans,
+    Pattern::Zipf,
+    Pattern::Outlier,
+    Pattern::Voxels,
+    Pattern::Labels,
+    Pattern::Repeats,
+    Pattern::HotKey,
+    Pattern::OrganPipe,
 ];
 
 pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
@@ -76,7 +97,27 @@ pub fn generate(rng: &mut Rng, pattern: Pattern, dtype: DType, shape: &[usize]) 
             (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (std::f64::consts::TAU * rng.f64()).cos();
         let ramp = 8.0 * at as f64 / len as f64 - 4.0;
         let either_sign = if rng.bool() { sign } else { 0 };
+        let id = |id: u64| {
+            if dtype.is_float() {
+                encode(id as f64, dtype)
+            } else {
+                id & ones
+            }
+        };
         let value = match pattern {
+            Pattern::Outlier if at == len / 3 => return ones / 2 - 1,
+            Pattern::Zipf | Pattern::Outlier => return id((len as f64).powf(rng.f64()) as u64),
+            Pattern::Voxels => {
+                let side = (len / 8).isqrt().clamp(1, 1024) as u64;
+                let (x, y) = (rng.u64(..side), rng.u64(..side));
+                let z = (x * x + y * y) / 2048 % 1022 + rng.u64(..2);
+                return id(x << 20 | y << 10 | z);
+            }
+            Pattern::Labels => return id(rng.u64(..20)),
+            Pattern::Repeats => return Rng::with_seed(rng.u64(..1000)).u64(..) & ones,
+            Pattern::HotKey if rng.usize(..10) == 0 => return rng.u64(..) & ones,
+            Pattern::HotKey => 1.5,
+            Pattern::OrganPipe => -ramp.abs(),
             Pattern::Normal => normal,
             Pattern::Softmax => (3.0 * normal - 14.0).exp(),
             Pattern::Relu => (normal - 2.0).max(0.0),
@@ -133,7 +174,10 @@ pub fn random_query(rng: &mut Rng, len: usize) -> Query {
     } else {
         size(rng, len)
     };
-    match rng.usize(..6) {
+    let nths = [0, k - 1, len / 2, len - k, rng.usize(..len)];
+    match rng.usize(..9) {
+        6 | 7 => Query::Nth(pick(rng, &nths)),
+        8 => Query::Partition(pick(rng, &nths)),
         0 => Query::ArgMax { last: rng.bool() },
         1 => Query::ArgMin { last: rng.bool() },
         2 | 3 => Query::Largest(k),

@@ -12,6 +12,8 @@ pub enum Query {
     Smallest(usize),
     ArgMax { last: bool },
     ArgMin { last: bool },
+    Nth(usize),
+    Partition(usize),
 }
 
 #[derive(Debug)]
@@ -20,11 +22,11 @@ pub struct Answer {
     pub indices: Array,
 }
 
-fn is_nan(number: Number) -> bool {
+pub fn is_nan(number: Number) -> bool {
     matches!(number, Number::Float(value) if value.is_nan())
 }
 
-fn ascending(a: Number, b: Number) -> Ordering {
+pub fn ascending(a: Number, b: Number) -> Ordering {
     a.partial_cmp(&b)
         .unwrap_or_else(|| is_nan(a).cmp(&is_nan(b)))
 }
@@ -33,6 +35,7 @@ pub fn answer(input: &Array, dim: usize, query: Query) -> Answer {
     let (outer, len, inner) = input.split(dim);
     let k = match query {
         Query::Largest(k) | Query::Smallest(k) => k,
+        Query::Partition(_) => len,
         _ => 1,
     };
     let mut shape = input.shape.clone();
@@ -54,9 +57,17 @@ pub fn answer(input: &Array, dim: usize, query: Query) -> Answer {
         }
         row.sort_by(|&(a, _), &(b, _)| match query {
             Query::Largest(_) | Query::ArgMax { .. } => ascending(b, a),
-            Query::Smallest(_) => ascending(a, b),
+            Query::Smallest(_) | Query::Nth(_) | Query::Partition(_) => ascending(a, b),
             Query::ArgMin { .. } => is_nan(b).cmp(&is_nan(a)).then(ascending(a, b)),
         });
+        match query {
+            Query::Nth(nth) => row[0] = row[nth],
+            Query::Partition(nth) => {
+                row[..nth].sort_by_key(|&(_, index)| index);
+                row[nth + 1..].sort_by_key(|&(_, index)| index);
+            }
+            _ => {}
+        }
         for (rank, &(_, index)) in row[..k].iter().enumerate() {
             let to = (slab * k + rank) * inner + column;
             (values.bits[to], indices.bits[to]) = (input.bits[place(index)], index as u64);

@@ -2,6 +2,7 @@
 
 mod masked;
 mod ranked;
+mod unique;
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -34,6 +35,7 @@ impl Contest<'_> {
         match case.work {
             Work::Rank(query) => self.rank(case, query, input),
             Work::Mask(op, _) => self.compact(case, op, input, flags),
+            Work::Unique(op) => self.unique(case, op, input),
         }
     }
 

@@ -49,12 +49,16 @@ impl Contest<'_> {
             Query::Smallest(k) => both(tensor.clone().top_k_with(k, options.smallest())),
             Query::ArgMax { .. } => (None, tensor.clone().arg_max(1)),
             Query::ArgMin { .. } => (None, tensor.clone().arg_min(1)),
+            Query::Nth(nth) => both(tensor.clone().nth_value(nth, 1)),
+            Query::Partition(nth) => both(tensor.clone().partition(nth, 1)),
         };
         let burn = || match query {
             // Burn has no smallest-k. Its largest-k is the same work.
             Query::Largest(k) | Query::Smallest(k) => both(tensor.clone().topk_with_indices(k, 1)),
             Query::ArgMax { .. } => (None, tensor.clone().argmax(1)),
             Query::ArgMin { .. } => (None, tensor.clone().argmin(1)),
+            // Burn has neither, and its median is this sort.
+            Query::Nth(_) | Query::Partition(_) => both(tensor.clone().sort_with_indices(1)),
         };
 
         let (expected, (values, indices)) = (answer(input, 1, query), ours());
@@ -62,7 +66,12 @@ impl Contest<'_> {
         if let Some(values) = values {
             Array::of(values).assert_same(&expected.values, &case.to_string());
         }
-        self.time_both(expected.indices.shape[1], ours, burn)
+        let k = if let Query::Largest(k) | Query::Smallest(k) = query {
+            k
+        } else {
+            1
+        };
+        self.time_both(k, ours, burn)
     }
 
     fn run_backward<const D: usize>(&self, case: &Case, query: Query, input: &Array) -> Times {

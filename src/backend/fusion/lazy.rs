@@ -8,7 +8,7 @@ use burn_ir::{CustomOpIr, HandleContainer, OperationIr, OperationOutput, TensorI
 use burn_tensor::{BoolDType, DType, IntDType, Shape};
 
 use crate::spec::{ScanLayout, accept};
-use crate::{Compaction, Locations, SelectOps, Selection};
+use crate::{Compaction, Grouping, Locations, SelectOps, Selection};
 
 /// Queues `run`, which reads the `inputs` and registers `outputs` of these shapes and dtypes.
 fn queue<B: FusionBackend, const IN: usize, const OUT: usize>(
@@ -104,6 +104,61 @@ macro_rules! lazy_compact {
     };
 }
 
+/// The `group` method of one kind of tensor. Its lists have room for every item.
+macro_rules! lazy_group {
+    ($tensor:ident, $get:ident, $method:ident) => {
+        fn $method(
+            tensor: $tensor<Self>,
+            grouping: Grouping,
+        ) -> (
+            IntTensor<Self>,
+            IntTensor<Self>,
+            IntTensor<Self>,
+            IntTensor<Self>,
+        ) {
+            let items = grouping.items(&tensor.shape);
+            let shapes = [
+                Shape::new([items]),
+                grouping.inverse_shape(&tensor.shape),
+                Shape::new([if grouping.counts { items } else { 0 }]),
+                Shape::new([1]),
+            ];
+            let name = concat!("burn_select::", stringify!($method));
+            let outputs = shapes.map(|shape| (shape, DType::I32));
+            queue::<B, 1, 4>(name, [tensor], outputs, move |handles, [input], out| {
+                let lists: [_; 4] = B::$method(handles.$get::<B>(input), grouping).into();
+                for (output, list) in out.iter().zip(lists) {
+                    handles.register_int_tensor::<B>(&output.id, list);
+                }
+            })
+            .into()
+        }
+    };
+}
+
+/// The `take` method of one kind of tensor.
+macro_rules! lazy_take {
+    ($tensor:ident, $get:ident, $register:ident, $method:ident) => {
+        fn $method(
+            tensor: $tensor<Self>,
+            firsts: IntTensor<Self>,
+            count: IntTensor<Self>,
+            grouping: Grouping,
+            capacity: usize,
+        ) -> $tensor<Self> {
+            let shape = grouping.compaction(capacity).output_shape(&tensor.shape);
+            queue_one!(
+                $method,
+                (shape, tensor.dtype),
+                $register,
+                |tensor: $get, firsts: get_int_tensor, count: get_int_tensor| {
+                    B::$method(tensor, firsts, count, grouping, capacity)
+                }
+            )
+        }
+    };
+}
+
 fn with_len(shape: &Shape, dim: usize, len: usize) -> Shape {
     let mut shape = shape.clone();
     shape[dim] = len;
@@ -140,6 +195,31 @@ impl<B: FusionBackend + SelectOps> SelectOps for Fusion<B> {
         register_bool_tensor,
         bool_compact
     );
+
+    lazy_group!(FloatTensor, get_float_tensor, float_group);
+    lazy_group!(IntTensor, get_int_tensor, int_group);
+    lazy_take!(
+        FloatTensor,
+        get_float_tensor,
+        register_float_tensor,
+        float_take
+    );
+    lazy_take!(IntTensor, get_int_tensor, register_int_tensor, int_take);
+    lazy_take!(BoolTensor, get_bool_tensor, register_bool_tensor, bool_take);
+
+    fn prefix(
+        list: IntTensor<Self>,
+        count: IntTensor<Self>,
+        capacity: usize,
+        padding: i32,
+    ) -> IntTensor<Self> {
+        queue_one!(
+            prefix,
+            (Shape::new([capacity]), DType::I32),
+            register_int_tensor,
+            |list: get_int_tensor, count: get_int_tensor| B::prefix(list, count, capacity, padding)
+        )
+    }
 
     fn float_spread(
         values: FloatTensor<Self>,

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use crate::cpu::memory;
 use crate::spec::Rows;
 
@@ -13,6 +15,21 @@ impl<'a, T: Copy + Default> Flat<'a, T> {
     pub fn new(data: &'a [T], runs: Rows) -> Self {
         let len = runs.count() * runs.len;
         Self { data, runs, len }
+    }
+
+    pub fn of_slice(data: &'a [T]) -> Self {
+        Self::new(data, Rows::runs(&[data.len()], [1].into_iter(), 0))
+    }
+
+    /// All the values, copied if they are not contiguous.
+    pub fn to_dense(&self) -> Cow<'a, [T]> {
+        self.dense().map(Cow::Borrowed).unwrap_or_else(|| {
+            let mut values = vec![T::default(); self.len];
+            if self.len > 0 {
+                self.copy(0, &mut values);
+            }
+            Cow::Owned(values)
+        })
     }
 
     /// All the values, if they are contiguous.

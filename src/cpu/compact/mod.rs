@@ -7,9 +7,9 @@ mod unwritten;
 mod values;
 
 pub(crate) use flat::Flat;
-pub(crate) use scan::{Scan, scan};
-pub(crate) use slices::{coordinates, expand, slices};
-pub(crate) use values::{positions, values};
+pub(crate) use scan::{Flags, Scan, scan};
+pub(crate) use slices::{coordinates, expand, listed, slices};
+pub(crate) use values::{positions, running_ranks, values};
 
 use crate::spec::ScanLayout;
 

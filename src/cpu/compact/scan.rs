@@ -11,13 +11,32 @@ use crate::spec::ScanLayout;
 
 const TILE_WORDS: usize = TILE / 64;
 
-/// The scan of `mask`, in which any nonzero value is true, and its count.
-pub(crate) fn scan<T: Lane>(mask: &Flat<T>, layout: ScanLayout) -> (Vec<u64>, usize) {
+/// A mask, in which any nonzero value is true.
+pub(crate) trait Flags<T>: Sync {
+    fn len(&self) -> usize;
+
+    /// The `len` flags from `start` on, which may be put in `buffer`.
+    fn flags<'a>(&'a self, start: usize, len: usize, buffer: &'a mut Vec<T>) -> &'a [T];
+}
+
+impl<T: Lane> Flags<T> for Flat<'_, T> {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn flags<'a>(&'a self, start: usize, len: usize, buffer: &'a mut Vec<T>) -> &'a [T] {
+        self.read(start, len, buffer)
+    }
+}
+
+/// The scan of `mask`, and its count.
+pub(crate) fn scan<T: Lane>(mask: &impl Flags<T>, layout: ScanLayout) -> (Vec<u64>, usize) {
     let mut words: Vec<u64> = memory::zeroed(layout.words() / 2);
     let (bits, offsets) = words.split_at_mut(layout.bit_words() / 2);
     let offsets = &mut bytemuck::cast_slice_mut::<u64, u32>(offsets)[1..=layout.tiles];
 
-    let threads = threads::threads_for(mask.len * size_of::<T>());
+    let threads = threads::threads_for(mask.len() * size_of::<T>());
     let task_tiles = layout.tiles.div_ceil(threads::tasks_for(threads));
     let tasks = bits
         .chunks_mut(task_tiles * TILE_WORDS)
@@ -37,7 +56,7 @@ pub(crate) fn scan<T: Lane>(mask: &Flat<T>, layout: ScanLayout) -> (Vec<u64>, us
 #[inline(always)]
 fn pack<T: Lane, S: Simd>(
     simd: S,
-    mask: &Flat<T>,
+    mask: &impl Flags<T>,
     first: usize,
     bits: &mut [u64],
     counts: &mut [u32],
@@ -45,11 +64,11 @@ fn pack<T: Lane, S: Simd>(
     let (lanes, mut buffer) = (lanes::<T, S>(), Vec::new());
     for (tile, (bits, count)) in bits.chunks_exact_mut(TILE_WORDS).zip(counts).enumerate() {
         let start = (first + tile) * TILE;
-        if start >= mask.len {
+        if start >= mask.len() {
             break;
         }
         let (whole, rest) = mask
-            .read(start, TILE.min(mask.len - start), &mut buffer)
+            .flags(start, TILE.min(mask.len() - start), &mut buffer)
             .as_chunks::<64>();
         for (word, flags) in bits.iter_mut().zip(whole) {
             memory::prefetch_after(flags);

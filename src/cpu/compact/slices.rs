@@ -88,33 +88,53 @@ fn fill_kept<T: Lane>(
 
 /// The first `capacity` kept slices of each slab, then zeros.
 pub(crate) fn slices<T: Lane>(source: &Flat<T>, scan: Scan, geometry: Geometry) -> Vec<T> {
-    let Geometry {
-        outer,
-        len,
-        inner,
-        capacity,
-    } = geometry;
-    let dense = source.dense();
-    fill_kept(
-        scan,
-        [outer, capacity, inner],
-        T::default(),
-        |slab, positions, output| {
-            let Some(dense) = dense else {
-                for (slice, position) in output.chunks_exact_mut(inner).zip(positions) {
-                    source.copy((slab * len + position.index()) * inner, slice);
-                }
-                return;
-            };
-            let slab: &[u8] = bytemuck::cast_slice(&dense[slab * len * inner..]);
-            let output = bytemuck::cast_slice_mut(output);
-            match inner * size_of::<T>() {
-                size @ ..=4 => copy_slices::<4>(slab, size, positions, output),
-                size @ ..=16 => copy_slices::<16>(slab, size, positions, output),
-                size => copy_slices::<64>(slab, size, positions, output),
-            }
-        },
-    )
+    let shape = [geometry.outer, geometry.capacity, geometry.inner];
+    fill_kept(scan, shape, T::default(), |slab, positions, output| {
+        copy_listed(source, geometry, slab, positions, output);
+    })
+}
+
+/// The slices at the first `capacity` of `positions` in each slab, then zeros.
+pub(crate) fn listed<T: Lane>(source: &Flat<T>, positions: &[i32], geometry: Geometry) -> Vec<T> {
+    let shape = [geometry.outer, geometry.capacity, geometry.inner];
+    fill_slices(shape, |_: &mut (), slab, first, piece| {
+        let positions = positions.get(first..).unwrap_or_default();
+        let len = positions.len().min(piece.len() / geometry.inner);
+        copy_listed(
+            source,
+            geometry,
+            slab,
+            &positions[..len],
+            &mut piece[..len * geometry.inner],
+        );
+    })
+}
+
+fn copy_listed<T: Lane>(
+    source: &Flat<T>,
+    Geometry { len, inner, .. }: Geometry,
+    slab: usize,
+    positions: &[i32],
+    output: &mut [T],
+) {
+    let Some(dense) = source.dense() else {
+        for (slice, position) in output.chunks_exact_mut(inner).zip(positions) {
+            source.copy((slab * len + position.index()) * inner, slice);
+        }
+        return;
+    };
+    let slab = &dense[slab * len * inner..];
+    if inner == 1 {
+        for (value, position) in output.iter_mut().zip(positions) {
+            *value = slab[position.index()];
+        }
+        return;
+    }
+    let (slab, output) = (bytemuck::cast_slice(slab), bytemuck::cast_slice_mut(output));
+    match inner * size_of::<T>() {
+        size @ ..=16 => copy_slices::<16>(slab, size, positions, output),
+        size => copy_slices::<64>(slab, size, positions, output),
+    }
 }
 
 /// A slice of at most `BLOCK` bytes is copied as one whole block, whose excess the next overwrites.

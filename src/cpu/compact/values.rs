@@ -48,6 +48,29 @@ pub(crate) fn positions<P: Lane>(scan: Scan, capacity: usize) -> Vec<P> {
     })
 }
 
+/// For each place, the rank of the last kept one up to it. The first place must be kept.
+pub(crate) fn running_ranks(scan: Scan) -> Vec<u32> {
+    let mut ranks: Vec<u32> = memory::zeroed(scan.len);
+    let threads = threads::threads_for(4 * size_of_val(&ranks[..]));
+    let task_tiles = scan.tiles().div_ceil(threads::tasks_for(threads));
+    threads::run(
+        threads,
+        ranks.chunks_mut(task_tiles * TILE).enumerate(),
+        |(task, ranks)| {
+            for (tile, ranks) in (task * task_tiles..).zip(ranks.chunks_mut(TILE)) {
+                let mut rank = (scan.kept_before(tile) as u32).wrapping_sub(1);
+                for (ranks, &word) in ranks.chunks_mut(64).zip(scan.bits(tile)) {
+                    for (bit, place) in ranks.iter_mut().enumerate() {
+                        rank = rank.wrapping_add((word >> bit) as u32 & 1);
+                        *place = rank;
+                    }
+                }
+            }
+        },
+    );
+    ranks
+}
+
 /// Writes the positions that `tile` keeps, or rejects, as [`compact_tile`] does.
 pub(super) fn write_positions<P: Lane>(scan: Scan, tile: usize, rejected: bool, output: &mut [P]) {
     let first = scan.start(tile);

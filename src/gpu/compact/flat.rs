@@ -7,7 +7,7 @@ use crate::gpu::launch::strided;
 use crate::spec::Rows;
 
 /// A tensor to be read in row-major order.
-pub(super) struct FlatInput {
+pub(in crate::gpu) struct FlatInput {
     pub tensor: CubeTensor,
     runs: Rows,
 }

@@ -4,6 +4,8 @@ mod flat;
 mod scan;
 mod transfer;
 
+pub(super) use flat::FlatInput;
+pub(super) use scan::Places;
 pub use scan::Scan;
 pub use transfer::Rest;
 
@@ -15,7 +17,7 @@ use crate::spec::ScanLayout;
 const TILE_UNITS: u32 = 128;
 
 /// The cube for a tile of `size`-byte values, and the loads that a unit issues together.
-fn tile_cube(gpu: &Gpu, size: usize) -> (CubeShape, usize) {
+pub(super) fn tile_cube(gpu: &Gpu, size: usize) -> (CubeShape, usize) {
     let cube = gpu.planner.cube(TILE_UNITS);
     let chunks = ScanLayout::TILE * size / 16;
     (cube, (chunks / cube.units as usize).clamp(1, 4))

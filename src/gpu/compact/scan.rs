@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use burn::backend::Element;
 use burn::backend::cubecl::dtype_to_storage_type;
+use burn_cubecl::CubeDevice;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::{DType, IntDType, Shape};
 use cubecl::prelude::*;
@@ -12,14 +13,15 @@ use super::flat::FlatInput;
 use super::tile_cube;
 use crate::Error;
 use crate::gpu::Tuning;
-use crate::gpu::kernel::compact::ScannedLaunch;
-use crate::gpu::kernel::compact::pack::{
-    ByPredicates, ByPredicatesLaunch, Classifier, LayoutsLaunch, Nonzero, NonzeroLaunch, Predicate,
-    pack_mask, sum_tiles,
+use crate::gpu::kernel::compact::classify::{
+    ByPredicates, ByPredicatesLaunch, Classifier, Equality, KeyRuns, KeyRunsLaunch, Nonzero,
+    NonzeroLaunch, Predicate, RunsBy, RunsByLaunch,
 };
-use crate::gpu::launch::{Gpu, buffer, launch, unsigned};
+use crate::gpu::kernel::compact::pack::{LayoutsLaunch, pack_mask, sum_tiles};
+use crate::gpu::kernel::compact::{FlatLaunch, ScannedLaunch};
+use crate::gpu::launch::{Gpu, buffer, keys, launch, unsigned};
 use crate::gpu::plan::Planner;
-use crate::spec::{ScanLayout, check_count};
+use crate::spec::{KeyMap, Order, ScanLayout, check_count};
 
 /// Which places of a tensor to keep, in row-major order, as a bit for each.
 ///
@@ -33,6 +35,17 @@ pub struct Scan {
     pub(super) len: usize,
     pub(super) classes: usize,
     pub(super) tuning: Tuning,
+}
+
+/// What a classifier is asked about.
+#[derive(Clone, Copy)]
+pub(in crate::gpu) struct Places<'a> {
+    pub device: &'a CubeDevice,
+    pub len: usize,
+    /// The bytes of a chunk that each place takes.
+    pub size: usize,
+    pub classes: usize,
+    pub count_dtype: IntDType,
 }
 
 impl Scan {
@@ -64,6 +77,29 @@ impl Scan {
         Self::of_some_predicates::<T, P, Q>(tensor, first, Some(second))
     }
 
+    /// Keeps the first of each run of equal neighbours. NaNs are equal, and so are the two zeros.
+    ///
+    /// Selecting `tensor` with it is an adjacent unique, and selecting values too is a unique by key.
+    pub fn of_runs(tensor: &CubeTensor) -> Result<Self, Error> {
+        Self::of_runs_tuned(tensor, &Tuning::new(&tensor.client))
+    }
+
+    /// [`of_runs`](Self::of_runs) under another `equality`, which is asked of every two neighbours.
+    pub fn of_runs_by<T: Numeric + Element, E: Equality<T>>(
+        tensor: &CubeTensor,
+        equality: E::RuntimeArg,
+    ) -> Result<Self, Error> {
+        check_dtype::<T>(tensor)?;
+        let classify = |values| RunsByLaunch::new(values, equality, PhantomData);
+        Self::of_values::<RunsBy<T, E>>(
+            tensor,
+            classify,
+            1,
+            IntDType::I32,
+            &Tuning::new(&tensor.client),
+        )
+    }
+
     /// How many places each predicate keeps, as `I32` on the device: one element, or two.
     pub fn counts(&self) -> CubeTensor {
         self.counts
@@ -77,7 +113,24 @@ impl Scan {
         tuning: &Tuning,
     ) -> Result<Self, Error> {
         let magnitude = u32::MAX >> u32::from(flags.dtype.is_float());
-        Self::new::<Nonzero>(flags, NonzeroLaunch::new(magnitude), 1, count, tuning)
+        let classify = |flags| NonzeroLaunch::new(flags, magnitude);
+        Self::of_values::<Nonzero>(flags, classify, 1, count, tuning)
+    }
+
+    pub(in crate::gpu) fn of_runs_tuned(
+        tensor: &CubeTensor,
+        tuning: &Tuning,
+    ) -> Result<Self, Error> {
+        fn with_keys<K: Int>(tensor: &CubeTensor, tuning: &Tuning) -> Result<Scan, Error> {
+            let map = KeyMap::new(tensor.dtype, Order::Largest)?;
+            let classify =
+                |values| KeyRunsLaunch::new(values, keys(&map, tensor.dtype), PhantomData);
+            Scan::of_values::<KeyRuns<K>>(tensor, classify, 1, IntDType::I32, tuning)
+        }
+        match tensor.dtype.size() {
+            8 => with_keys::<u64>(tensor, tuning),
+            _ => with_keys::<u32>(tensor, tuning),
+        }
     }
 
     /// The scan of a mask of `len` places, from the words that an earlier one left.
@@ -103,46 +156,65 @@ impl Scan {
         first: P::RuntimeArg,
         second: Option<Q::RuntimeArg>,
     ) -> Result<Self, Error> {
-        let (expected, got) = (T::dtype(), tensor.dtype);
-        if dtype_to_storage_type(expected) != dtype_to_storage_type(got) {
-            return Err(Error::DTypeMismatch { expected, got });
-        }
+        check_dtype::<T>(tensor)?;
         let (classes, tuning) = (
             1 + usize::from(second.is_some()),
             Tuning::new(&tensor.client),
         );
-        let classifier = ByPredicatesLaunch::new(first, second.into(), PhantomData);
-        Self::new::<ByPredicates<T, P, Q>>(tensor, classifier, classes, IntDType::I32, &tuning)
+        let classify = |values| ByPredicatesLaunch::new(values, first, second.into(), PhantomData);
+        Self::of_values::<ByPredicates<T, P, Q>>(tensor, classify, classes, IntDType::I32, &tuning)
     }
 
-    fn new<C: Classifier>(
-        flags: &CubeTensor,
-        classifier: C::RuntimeArg,
+    /// A place for each value of `tensor`.
+    fn of_values<C: Classifier>(
+        tensor: &CubeTensor,
+        classify: impl FnOnce(FlatLaunch) -> C::RuntimeArg,
         classes: usize,
         count_dtype: IntDType,
         tuning: &Tuning,
     ) -> Result<Self, Error> {
-        if let DType::QFloat(_) = flags.dtype {
-            return Err(Error::DType(flags.dtype));
+        if let DType::QFloat(_) = tensor.dtype {
+            return Err(Error::DType(tensor.dtype));
         }
-        let (client, input) = (&flags.client, FlatInput::new(flags.clone()));
-        let (len, count_size) = (input.len(), DType::from(count_dtype).size());
-        let layout = ScanLayout::new(len)?;
-        check_count(len, count_dtype)?;
+        let (client, input) = (&tensor.client, FlatInput::new(tensor.clone()));
         let gpu = Gpu::new(client, Planner::new(tuning, client), input.extent());
+        let places = Places {
+            device: &tensor.device,
+            len: input.len(),
+            size: tensor.dtype.size(),
+            classes,
+            count_dtype,
+        };
+        Self::new::<C>(&gpu, classify(input.argument(true)), places)
+    }
+
+    pub(in crate::gpu) fn new<C: Classifier>(
+        gpu: &Gpu,
+        classifier: C::RuntimeArg,
+        places: Places,
+    ) -> Result<Self, Error> {
+        let Places {
+            len,
+            classes,
+            count_dtype,
+            ..
+        } = places;
+        let (layout, count_size) = (ScanLayout::new(len)?, DType::from(count_dtype).size());
+        check_count(len, count_dtype)?;
         let words = gpu.empty(classes * layout.words(), 4)?;
         let counts = gpu.empty(classes, count_size)?;
 
-        let (cube, loads) = tile_cube(&gpu, flags.dtype.size());
+        let (cube, loads) = tile_cube(gpu, places.size);
         launch!(
             pack_mask::<C>,
             gpu,
             layout.tiles,
             cube.units,
-            input.argument(true),
             classifier,
+            len,
             buffer(&words, 4),
             layouts(layout, classes),
+            16 / places.size,
             loads,
             cube,
         );
@@ -163,7 +235,7 @@ impl Scan {
         );
 
         let wrap = |len, handle, dtype| {
-            let (client, device) = (client.clone(), flags.device.clone());
+            let (client, device) = (gpu.client.clone(), places.device.clone());
             CubeTensor::new_contiguous(client, device, Shape::new([len]), handle, dtype)
         };
         Ok(Self {
@@ -171,15 +243,15 @@ impl Scan {
             counts: Some(wrap(classes, counts, count_dtype.into())),
             len,
             classes,
-            tuning: tuning.clone(),
+            tuning: gpu.planner.tuning.clone(),
         })
     }
 
-    pub(super) fn layout(&self) -> ScanLayout {
+    pub(in crate::gpu) fn layout(&self) -> ScanLayout {
         ScanLayout::new(self.len).expect("checked when the scan was made")
     }
 
-    pub(super) fn argument(&self) -> ScannedLaunch {
+    pub(in crate::gpu) fn argument(&self) -> ScannedLaunch {
         ScannedLaunch::new(
             buffer(&self.words.handle, 4),
             layouts(self.layout(), self.classes),
@@ -190,4 +262,12 @@ impl Scan {
 
 fn layouts(layout: ScanLayout, classes: usize) -> LayoutsLaunch {
     LayoutsLaunch::new(layout.tiles, layout.words(), classes)
+}
+
+fn check_dtype<T: Element>(tensor: &CubeTensor) -> Result<(), Error> {
+    let (expected, got) = (T::dtype(), tensor.dtype);
+    match dtype_to_storage_type(expected) == dtype_to_storage_type(got) {
+        true => Ok(()),
+        false => Err(Error::DTypeMismatch { expected, got }),
+    }
 }

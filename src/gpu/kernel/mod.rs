@@ -7,16 +7,20 @@
 #![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
 
 pub(super) mod compact;
+mod keys;
 pub(super) mod lists;
 pub(super) mod maxima;
 pub(super) mod radix_select;
 pub(super) mod radix_sort;
+pub(super) mod rank;
 mod sink;
 mod source;
 pub(super) mod spread;
 mod strided;
+pub(super) mod unique;
 pub(super) mod window;
 
+pub(super) use keys::KeysLaunch;
 pub(super) use sink::{Origin, OriginLaunch, Sink, SinkLaunch};
-pub(super) use source::{KeysLaunch, Source, SourceLaunch};
+pub(super) use source::{Source, SourceLaunch};
 pub(super) use strided::StridedLaunch;

@@ -7,7 +7,7 @@
 
 use cubecl::prelude::*;
 
-use super::source::Row;
+use super::source::{Chunk, Row};
 use super::{Origin, Sink, Source};
 use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum, find_bin};
 
@@ -20,26 +20,59 @@ pub struct Search {
     histograms: Box<[Atomic<u32>]>,
     /// With none, the threshold is the worst key, which is right when every value is wanted.
     digits: u32,
-    k: u32,
-    parts: u32,
+    pub k: u32,
+    pub parts: u32,
     /// Visits in a part.
     part_len: u32,
     #[cube(comptime)]
     digit_bits: u32,
 }
 
+/// The visits of a row that one cube makes.
 #[derive(CubeType)]
-struct Part {
-    row_number: usize,
-    row: Row,
-    number: u32,
-    begin: u32,
-    end: u32,
+pub struct Part {
+    pub row_number: usize,
+    pub row: Row,
+    pub number: u32,
+    pub begin: u32,
+    pub end: u32,
+}
+
+/// A walk along a row in input order, once its k-th best key is known.
+#[derive(CubeType)]
+pub struct Walk<K: Int> {
+    pub threshold: K,
+    /// How many of the ties with the threshold are among the best k.
+    pub wanted_ties: u32,
+    /// How many keys above the threshold, and how many at it, have been passed.
+    pub above: u32,
+    pub ties: u32,
+}
+
+#[cube]
+impl<K: Int> Walk<K> {
+    /// Passes a chunk from each unit, and gives the two counts before this unit's.
+    pub fn pass(
+        &mut self,
+        source: &Source,
+        chunk: &Chunk,
+        scratch: &mut [u32],
+        #[comptime] cube: CubeShape,
+    ) -> (u32, u32) {
+        let (own_above, own_ties) = source.count_reaching::<K>(chunk, self.threshold);
+        // A round has at most 16 values per unit, so both counts fit in one sum.
+        let (before, total) = exclusive_sum(own_above | (own_ties << 16), scratch, cube);
+        let above = self.above + (before & 0xffff);
+        let ties = self.ties + (before >> 16);
+        self.above += total & 0xffff;
+        self.ties += total >> 16;
+        (above, ties)
+    }
 }
 
 /// Where `digit` sits in a key, counting from the top. The last may overlap the one before.
 #[cube]
-fn digit_shift<K: Int>(digit: u32, #[comptime] digit_bits: u32) -> K {
+pub fn digit_shift<K: Int>(digit: u32, #[comptime] digit_bits: u32) -> K {
     let bits = K::size_bits();
     let bits = comptime!(bits as u32).runtime();
     K::cast_from(bits - bits.min((digit + 1) * digit_bits))
@@ -47,7 +80,7 @@ fn digit_shift<K: Int>(digit: u32, #[comptime] digit_bits: u32) -> K {
 
 #[cube]
 impl Search {
-    fn part(&self, source: &Source) -> Part {
+    pub fn part(&self, source: &Source) -> Part {
         let row_number = CUBE_POS / self.parts as usize;
         let number = (CUBE_POS % self.parts as usize) as u32;
         let row = source.row(row_number);
@@ -97,33 +130,58 @@ impl Search {
     fn threshold<K: Int>(&self, row: usize, scratch: &mut [u32], #[comptime] cube: CubeShape) -> K {
         self.prefix::<K>(row, self.digits, scratch, cube)
     }
+
+    /// The walk as it enters `part`, from the `counts` of [`count_selected`].
+    pub fn walk<K: Int>(
+        &self,
+        part: &Part,
+        counts: &[u32],
+        scratch: &mut [u32],
+        #[comptime] cube: CubeShape,
+    ) -> Walk<K> {
+        let threshold = self.threshold::<K>(part.row_number, scratch, cube);
+        let mut all_above = 0u32;
+        let mut above = 0u32;
+        let mut ties = 0u32;
+        for other in range_stepped(UNIT_POS, self.parts, CUBE_DIM) {
+            let at = (part.row_number * self.parts as usize + other as usize) * 2;
+            all_above += counts[at];
+            if other < part.number {
+                above += counts[at];
+                ties += counts[at + 1];
+            }
+        }
+        let (_, all_above) = exclusive_sum(all_above, scratch, cube);
+        let (_, above) = exclusive_sum(above, scratch, cube);
+        let (_, ties) = exclusive_sum(ties, scratch, cube);
+        Walk::<K> {
+            threshold,
+            wanted_ties: self.k - all_above,
+            above,
+            ties,
+        }
+    }
 }
 
-/// Counts `digit` among the keys that match the digits before it.
-#[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
-pub fn count_digit<K: Int>(
+/// Fills the cube's `histogram` of `digit`, among the part's keys that begin with `prefix`.
+#[cube]
+pub fn count_matching<K: Int>(
     source: &Source,
-    search: &mut Search,
+    part: &Part,
+    prefix: K,
     digit: u32,
-    #[comptime] cube: CubeShape,
-    #[define(K)] _key: ElemType,
+    histogram: &[Atomic<u32>],
+    #[comptime] digit_bits: u32,
 ) {
-    if CUBE_POS >= source.rows * search.parts as usize {
-        terminate!();
-    }
-    let part = search.part(source);
-    let mut scratch = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
-    let bins = comptime!(1u32 << search.digit_bits);
-    let histogram = Shared::<[Atomic<u32>]>::new_slice(comptime!(bins as usize));
-    let prefix = search.prefix::<K>(part.row_number, digit, &mut scratch, cube);
-    let unknown = K::max_value() >> K::cast_from(digit * search.digit_bits);
-    let shift = digit_shift::<K>(digit, search.digit_bits);
-    clear_bins(&histogram, bins);
+    let bins = comptime!(1u32 << digit_bits);
+    let unknown = K::max_value() >> K::cast_from(digit * digit_bits);
+    let shift = digit_shift::<K>(digit, digit_bits);
+    clear_bins(histogram, bins);
 
     // Runs of one digit are added at once, so that a row of ties does not queue on one counter.
     let mut run_bin = 0u32;
     let mut run = 0u32;
-    let stride = cube.units * comptime!(LOADS as u32);
+    let stride = CUBE_DIM * comptime!(LOADS as u32);
     for first in range_stepped(part.begin + UNIT_POS, part.end, stride) {
         let chunks = source.visit_several(&part.row, first, CUBE_DIM, part.end, LOADS);
         #[unroll]
@@ -146,6 +204,26 @@ pub fn count_digit<K: Int>(
     }
     histogram[run_bin as usize].fetch_add(run);
     sync_cube();
+}
+
+/// Counts `digit` among the keys that match the digits before it.
+#[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
+pub fn count_digit<K: Int>(
+    source: &Source,
+    search: &mut Search,
+    digit: u32,
+    #[comptime] cube: CubeShape,
+    #[define(K)] _key: ElemType,
+) {
+    if CUBE_POS >= source.rows * search.parts as usize {
+        terminate!();
+    }
+    let part = search.part(source);
+    let mut scratch = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
+    let bins = comptime!(1u32 << search.digit_bits);
+    let histogram = Shared::<[Atomic<u32>]>::new_slice(comptime!(bins as usize));
+    let prefix = search.prefix::<K>(part.row_number, digit, &mut scratch, cube);
+    count_matching::<K>(source, &part, prefix, digit, &histogram, search.digit_bits);
 
     let start = search.histogram_start(part.row_number, digit);
     for bin in range_stepped(UNIT_POS, bins, CUBE_DIM) {
@@ -208,33 +286,15 @@ pub fn copy_selected<K: Int>(
     }
     let part = search.part(source);
     let mut scratch = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
-    let threshold = search.threshold::<K>(part.row_number, &mut scratch, cube);
-
-    let mut all_above = 0u32;
-    let mut above = 0u32;
-    let mut ties = 0u32;
-    for other in range_stepped(UNIT_POS, search.parts, CUBE_DIM) {
-        let at = (part.row_number * search.parts as usize + other as usize) * 2;
-        all_above += counts[at];
-        if other < part.number {
-            above += counts[at];
-            ties += counts[at + 1];
-        }
-    }
-    let (_, all_above) = exclusive_sum(all_above, &mut scratch, cube);
-    let (_, earlier_above) = exclusive_sum(above, &mut scratch, cube);
-    let (_, earlier_ties) = exclusive_sum(ties, &mut scratch, cube);
-    let wanted_ties = search.k - all_above;
-    above = earlier_above;
-    ties = earlier_ties;
+    let mut walk = search.walk::<K>(&part, counts, &mut scratch, cube);
+    let threshold = walk.threshold;
+    let wanted_ties = walk.wanted_ties;
 
     for first in range_stepped(part.begin, part.end, CUBE_DIM) {
         let chunk = source.visit(&part.row, first + UNIT_POS, part.end);
-        let (own_above, own_ties) = source.count_reaching::<K>(&chunk, threshold);
-        // A round has at most 16 values per unit, so both counts fit in one sum.
-        let (before, total) = exclusive_sum(own_above | (own_ties << 16), &mut scratch, cube);
-        let mut above_before = above + (before & 0xffff);
-        let mut ties_before = ties + (before >> 16);
+        let (above, ties) = walk.pass(source, &chunk, &mut scratch, cube);
+        let mut above_before = above;
+        let mut ties_before = ties;
         #[unroll]
         for lane in 0..source.lanes {
             let key = source.key::<K>(chunk.words, lane);
@@ -250,8 +310,6 @@ pub fn copy_selected<K: Int>(
                 ties_before += u32::cast_from(key == threshold);
             }
         }
-        above += total & 0xffff;
-        ties += total >> 16;
     }
 }
 

@@ -5,19 +5,8 @@
 
 use cubecl::prelude::*;
 
-use super::strided::{Strided, Words, double_word, top_word};
-
-/// A [`KeyMap`](crate::spec::KeyMap), cut to the width of the key.
-#[derive(CubeLaunch, CubeType)]
-pub struct Keys {
-    flip_positive: InputScalar,
-    flip_negative: InputScalar,
-    bias: InputScalar,
-    floor: InputScalar,
-    ceiling: InputScalar,
-    low_zero: InputScalar,
-    high_zero: InputScalar,
-}
+use super::keys::Keys;
+use super::strided::{Strided, Words};
 
 #[derive(CubeLaunch, CubeType)]
 pub struct Source {
@@ -102,32 +91,12 @@ impl Source {
         }
     }
 
-    pub fn raw_key<K: Int>(&self, words: Words, #[comptime] lane: u32) -> K {
-        let bits = if comptime!(self.values.value_bits == 64) {
-            double_word::<K>(words, lane)
-        } else {
-            K::cast_from(top_word(words, lane, self.values.value_bits))
-        };
-        let flip = select(
-            bits > K::max_value() >> K::cast_from(1u32),
-            self.keys.flip_negative.get::<K>(),
-            self.keys.flip_positive.get::<K>(),
-        );
-        (bits ^ flip) + self.keys.bias.get::<K>()
-    }
-
     pub fn canonical<K: Int>(&self, raw: K) -> K {
-        let floor = self.keys.floor.get::<K>();
-        let key = clamp(raw, floor, self.keys.ceiling.get::<K>());
-        select(
-            key == self.keys.low_zero.get::<K>(),
-            self.keys.high_zero.get::<K>(),
-            key,
-        )
+        self.keys.canonical::<K>(raw)
     }
 
     pub fn key<K: Int>(&self, words: Words, #[comptime] lane: u32) -> K {
-        self.canonical::<K>(self.raw_key::<K>(words, lane))
+        self.keys.of::<K>(words, lane)
     }
 
     /// Raises `maxima[lane % slots]` to each lane's raw key.
@@ -136,13 +105,13 @@ impl Source {
             #[unroll]
             for lane in 0..self.lanes {
                 let slot = comptime!((lane % slots) as usize);
-                maxima[slot] = max(maxima[slot], self.raw_key::<K>(chunk.words, lane));
+                maxima[slot] = max(maxima[slot], self.keys.raw::<K>(chunk.words, lane));
             }
         } else {
             #[unroll]
             for lane in 0..self.lanes {
                 let slot = comptime!((lane % slots) as usize);
-                let raised = max(maxima[slot], self.raw_key::<K>(chunk.words, lane));
+                let raised = max(maxima[slot], self.keys.raw::<K>(chunk.words, lane));
                 maxima[slot] = select(chunk.position + lane < self.len, raised, maxima[slot]);
             }
         }

@@ -1,6 +1,7 @@
 //! Top-k on a `CubeTensor`: plans a stage, launches it, and recurses where a plan has stages.
 
 mod radix;
+mod rank;
 mod stage;
 
 use burn::backend::TensorMetadata;
@@ -17,7 +18,7 @@ use super::kernel::maxima::group_maxima;
 use super::kernel::window::select_by_window;
 use super::launch::{Gpu, buffer, launch, unsigned};
 use super::plan::{GroupsPlan, ListsPlan, Plan, Planner, Stage, WindowPlan};
-use crate::spec::{Order, Rows};
+use crate::spec::{Goal, Order, Rows};
 use crate::{Error, Selection};
 
 /// Which results to compute. The others cost nothing.
@@ -109,6 +110,9 @@ pub(super) fn top_k_planned(
 }
 
 fn select(gpu: &Gpu, input: &Input, selection: Selection, output: &Output) -> Result<(), Error> {
+    if selection.goal != Goal::Best {
+        return rank::by_rank(gpu, input, selection, output);
+    }
     match gpu.planner.plan(&input.problem(selection.k)) {
         Plan::Lists(plan) => by_lists(gpu, input, selection, output, &plan),
         Plan::Window(plan) => {

@@ -1,29 +1,100 @@
-//! The launches for a k too large for one cube: radix select, then a stable radix sort.
+//! The launches of a radix select across cubes, and of the top-k that sorts what it finds.
 
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 
 use super::stage::{Input, Output};
+use crate::gpu::kernel::SourceLaunch;
 use crate::gpu::kernel::radix_select::{
     SearchLaunch, copy_selected, count_digit, count_selected, write_selected,
 };
-use crate::gpu::kernel::radix_sort::{self, PassLaunch, count_for_sort, scatter_for_sort};
 use crate::gpu::launch::{Gpu, buffer, launch};
+use crate::gpu::plan::Split;
+use crate::gpu::sort::Pairs;
+use crate::spec::Goal;
 use crate::{Error, Selection};
 
-/// `[rows, k]` candidates.
-struct Pairs {
-    keys: Handle,
-    positions: Handle,
+/// Each row's k-th best key, as histograms, and what each part of the row holds from it up.
+pub(super) struct Threshold<'a> {
+    input: &'a Input,
+    k: usize,
+    digits: u32,
+    digit_bits: u32,
+    histograms: Handle,
+    pub counts: Handle,
+    pub split: Split,
 }
 
-impl Pairs {
-    fn new(gpu: &Gpu, input: &Input, k: usize) -> Result<Self, Error> {
-        let elements = input.rows.count() * k;
-        Ok(Self {
-            keys: gpu.empty(elements, input.key_type().size())?,
-            positions: gpu.empty(elements, 4)?,
-        })
+impl<'a> Threshold<'a> {
+    pub fn find(gpu: &Gpu, input: &'a Input, selection: Selection) -> Result<Self, Error> {
+        let (rows, k, key_type) = (input.rows.count(), selection.k, input.key_type());
+        let problem = input.problem(k);
+        let (split, digit_bits) = (
+            gpu.planner.split(rows, problem.visits()),
+            gpu.planner.digit_bits(&problem),
+        );
+        let digits = match k == input.rows.len && selection.goal == Goal::Best {
+            true => 0,
+            false => (8 * input.dtype.size() as u32).div_ceil(digit_bits),
+        };
+        let found = Self {
+            input,
+            k,
+            digits,
+            digit_bits,
+            histograms: match digits {
+                0 => gpu.empty(1, 4)?,
+                _ => gpu.zeroed(rows * (digits << digit_bits) as usize, 4)?,
+            },
+            counts: gpu.empty(rows * split.parts * 2, 4)?,
+            split,
+        };
+
+        let (cubes, cube) = (found.cubes(), found.split.cube);
+        for digit in 0..digits {
+            launch!(
+                count_digit,
+                gpu,
+                cubes,
+                cube.units,
+                found.source(),
+                found.search(),
+                digit,
+                cube,
+                key_type
+            );
+        }
+        launch!(
+            count_selected,
+            gpu,
+            cubes,
+            cube.units,
+            found.source(),
+            found.search(),
+            buffer(&found.counts, 4),
+            cube,
+            key_type,
+        );
+        Ok(found)
+    }
+
+    pub fn cubes(&self) -> usize {
+        self.input.rows.count() * self.split.parts
+    }
+
+    pub fn source(&self) -> SourceLaunch {
+        self.input.source(self.input.problem(self.k).lanes())
+    }
+
+    pub fn search(&self) -> SearchLaunch {
+        SearchLaunch::new(
+            buffer(&self.histograms, 4),
+            self.digits,
+            self.k as u32,
+            self.split.parts as u32,
+            self.split.part_len as u32,
+            self.digit_bits,
+        )
     }
 }
 
@@ -33,17 +104,31 @@ pub(super) fn by_radix(
     selection: Selection,
     output: &Output,
 ) -> Result<(), Error> {
-    let k = selection.k;
-    let mut pairs = select_in_order(gpu, input, k)?;
+    let (rows, k, key_type) = (input.rows.count(), selection.k, input.key_type());
+    let mut pairs = Pairs::new(gpu, rows, k, input.dtype)?;
+    let threshold = Threshold::find(gpu, input, selection)?;
+    let cube = threshold.split.cube;
+    launch!(
+        copy_selected,
+        gpu,
+        threshold.cubes(),
+        cube.units,
+        threshold.source(),
+        threshold.search(),
+        buffer(&threshold.counts, 4),
+        buffer(&pairs.keys, key_type.size()),
+        buffer(&pairs.positions, 4),
+        cube,
+        key_type,
+    );
     if selection.sorted {
-        pairs = sort(gpu, input, k, pairs)?;
+        pairs = pairs.sort(gpu, None)?;
     }
-    let units = gpu.planner.streaming_cube().units;
     launch!(
         write_selected,
         gpu,
-        (input.rows.count() * k).div_ceil(units as usize),
-        units,
+        (rows * k).div_ceil(cube.units as usize),
+        cube.units,
         input.source(1),
         input.origin(output),
         output.sink(k),
@@ -52,115 +137,4 @@ pub(super) fn by_radix(
         [output.value_type, output.index_type()],
     );
     Ok(())
-}
-
-fn select_in_order(gpu: &Gpu, input: &Input, k: usize) -> Result<Pairs, Error> {
-    let (rows, problem, key_type) = (input.rows.count(), input.problem(k), input.key_type());
-    let split = gpu.planner.split(rows, problem.visits());
-    let (cubes, cube) = (rows * split.parts, split.cube);
-    let digit_bits = gpu.planner.digit_bits(&problem);
-    let digits = match k == input.rows.len {
-        true => 0,
-        false => (8 * input.dtype.size() as u32).div_ceil(digit_bits),
-    };
-
-    let pairs = Pairs::new(gpu, input, k)?;
-    let counts = gpu.empty(cubes * 2, 4)?;
-    let histograms = match digits {
-        0 => gpu.empty(1, 4)?,
-        _ => gpu.zeroed(rows * (digits << digit_bits) as usize, 4)?,
-    };
-    let source = || input.source(problem.lanes());
-    let (parts, part_len) = (split.parts as u32, split.part_len as u32);
-    let search = || {
-        SearchLaunch::new(
-            buffer(&histograms, 4),
-            digits,
-            k as u32,
-            parts,
-            part_len,
-            digit_bits,
-        )
-    };
-
-    for digit in 0..digits {
-        launch!(
-            count_digit,
-            gpu,
-            cubes,
-            cube.units,
-            source(),
-            search(),
-            digit,
-            cube,
-            key_type
-        );
-    }
-    launch!(
-        count_selected,
-        gpu,
-        cubes,
-        cube.units,
-        source(),
-        search(),
-        buffer(&counts, 4),
-        cube,
-        key_type,
-    );
-    launch!(
-        copy_selected,
-        gpu,
-        cubes,
-        cube.units,
-        source(),
-        search(),
-        buffer(&counts, 4),
-        buffer(&pairs.keys, key_type.size()),
-        buffer(&pairs.positions, 4),
-        cube,
-        key_type,
-    );
-    Ok(pairs)
-}
-
-fn sort(gpu: &Gpu, input: &Input, k: usize, mut pairs: Pairs) -> Result<Pairs, Error> {
-    let (rows, key_type) = (input.rows.count(), input.key_type());
-    let split = gpu.planner.split(rows, k);
-    let (cubes, cube) = (rows * split.parts, split.cube);
-    let mut sorted = Pairs::new(gpu, input, k)?;
-    let counts = gpu.empty(cubes * radix_sort::BINS as usize, 4)?;
-
-    // A narrow dtype fills only the top of its key.
-    let key_bits = key_type.size_bits() as u32;
-    let lowest_bit = key_bits - 8 * input.dtype.size() as u32;
-    for shift in (lowest_bit..key_bits).step_by(radix_sort::DIGIT_BITS as usize) {
-        let (parts, part_len) = (split.parts as u32, split.part_len as u32);
-        let pass = || PassLaunch::new(rows, k as u32, parts, part_len, shift);
-        launch!(
-            count_for_sort,
-            gpu,
-            cubes,
-            cube.units,
-            buffer(&pairs.keys, key_type.size()),
-            buffer(&counts, 4),
-            pass(),
-            key_type,
-        );
-        launch!(
-            scatter_for_sort,
-            gpu,
-            cubes,
-            cube.units,
-            buffer(&pairs.keys, key_type.size()),
-            buffer(&pairs.positions, 4),
-            buffer(&counts, 4),
-            buffer(&sorted.keys, key_type.size()),
-            buffer(&sorted.positions, 4),
-            pass(),
-            cube,
-            key_type,
-        );
-        std::mem::swap(&mut pairs, &mut sorted);
-    }
-    Ok(pairs)
 }

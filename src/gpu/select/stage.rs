@@ -6,8 +6,8 @@ use cubecl::prelude::*;
 use cubecl::server::Handle;
 
 use crate::Error;
-use crate::gpu::kernel::{KeysLaunch, OriginLaunch, SinkLaunch, SourceLaunch};
-use crate::gpu::launch::{Gpu, buffer, strided, unsigned};
+use crate::gpu::kernel::{OriginLaunch, SinkLaunch, SourceLaunch};
+use crate::gpu::launch::{Gpu, buffer, key_type, keys, strided, unsigned};
 use crate::gpu::plan::{Problem, Stage};
 use crate::spec::{KeyMap, Order, Rows};
 
@@ -55,12 +55,10 @@ impl Input {
     }
 
     pub fn key_type(&self) -> ElemType {
-        dtype_to_storage_type(unsigned(self.dtype.size().max(4)))
+        key_type(self.dtype)
     }
 
     pub fn source(&self, lanes: usize) -> SourceLaunch {
-        let (map, key_type) = (&self.map, self.key_type());
-        let key = |word: u64| InputScalar::new(word >> (64 - key_type.size_bits()), key_type);
         let shortlist = self.shortlist.as_ref();
         SourceLaunch::new(
             strided(&self.handle, self.dtype, &self.rows, lanes > 1),
@@ -69,15 +67,7 @@ impl Input {
             shortlist.map(|list| buffer(&list.groups, 4)).into(),
             shortlist.map_or(0, |list| list.len),
             shortlist.map_or(0, |list| list.group_bits),
-            KeysLaunch::new(
-                key(map.flip_positive),
-                key(map.flip_negative),
-                key(map.bias),
-                key(map.floor),
-                key(map.ceiling),
-                key(map.low_zero),
-                key(map.high_zero),
-            ),
+            keys(&self.map, self.dtype),
             lanes as u32,
         )
     }

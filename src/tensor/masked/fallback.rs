@@ -67,7 +67,7 @@ pub(super) fn order<const D: usize>(mask: Tensor<D, Bool>) -> (Tensor<1, Int>, T
     (order, count)
 }
 
-pub(super) fn compact<const D: usize, const OUT: usize, K: Basic>(
+pub(in crate::tensor) fn compact<const D: usize, const OUT: usize, K: Basic>(
     tensor: Tensor<D, K>,
     (order, count): (Tensor<1, Int>, Tensor<1, Int>),
     compaction: Compaction,

@@ -13,23 +13,29 @@ use crate::tensor::route::{Route, check_buffer, outside_autodiff};
 pub struct Padded<const D: usize, K: Basic = Float> {
     /// What was kept, as far as it fits. After that come zeros, or -1 where these are indices.
     pub values: Tensor<D, K>,
-    /// One element: how many the mask keeps, even if that is more than the capacity.
+    /// One element: how many there were to keep, even if that is more than the capacity.
     pub count: Tensor<1, Int>,
-    pub(super) capacity: usize,
+    pub(in crate::tensor) capacity: usize,
 }
 
 impl<const D: usize, K: Basic> Padded<D, K> {
     /// For each of the `capacity` places, whether it holds something kept rather than padding.
     pub fn valid_mask(&self) -> Tensor<1, Bool> {
-        let (device, len) = (self.count.device(), self.capacity);
-        let dtype = device.settings().bool_dtype;
-        accept("valid_mask", check_buffer(&device, &[len], dtype.into()));
-        match Route::of(&device) {
-            Route::Fallback => fallback::below(self.count.clone(), len),
-            _ => outside_autodiff(self.count.clone(), |count| {
-                Dispatch::below_count(count, len, dtype)
-            }),
-        }
+        valid_mask(&self.count, self.capacity)
+    }
+}
+
+/// Whether each of `0..len` is below `count`.
+#[track_caller]
+pub(in crate::tensor) fn valid_mask(count: &Tensor<1, Int>, len: usize) -> Tensor<1, Bool> {
+    let device = count.device();
+    let dtype = device.settings().bool_dtype;
+    accept("valid_mask", check_buffer(&device, &[len], dtype.into()));
+    match Route::of(&device) {
+        Route::Fallback => fallback::below(count.clone(), len),
+        _ => outside_autodiff(count.clone(), |count| {
+            Dispatch::below_count(count, len, dtype)
+        }),
     }
 }
 

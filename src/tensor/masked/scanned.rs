@@ -1,4 +1,4 @@
-//! A scanned mask: the step that all these methods share, and the one place that reads back.
+//! A scanned mask: the step that all these methods share.
 
 use burn::backend::{Dispatch, DispatchAutodiffContext, DispatchTensor};
 use burn_tensor::kind::{Basic, Kind};
@@ -6,7 +6,9 @@ use burn_tensor::{Bool, DType, Device, Int, IntDType, Shape, Tensor};
 
 use super::{Padded, fallback};
 use crate::spec::{ScanLayout, accept, check_count, count_values};
-use crate::tensor::route::{INTERNAL_INDEX, Route, check_buffer, in_context, untracked};
+use crate::tensor::route::{
+    INTERNAL_INDEX, Route, check_buffer, in_context, read_count, read_count_async, untracked,
+};
 use crate::{Compaction, Locations, SelectOps};
 
 /// Who will look at the count.
@@ -69,14 +71,11 @@ impl Scanned {
 
     #[track_caller]
     pub fn read_count(&self) -> usize {
-        self.count.clone().into_scalar::<i32>() as usize
+        read_count(&self.count)
     }
 
     pub async fn read_count_async(&self) -> usize {
-        match self.count.clone().into_scalar_async::<i32>().await {
-            Ok(count) => count as usize,
-            Err(error) => panic!("{}: reading the count failed: {error}", self.name),
-        }
+        read_count_async(self.name, &self.count).await
     }
 
     pub fn count(self) -> Tensor<1, Int> {

@@ -3,8 +3,10 @@ use burn_tensor::{AsIndex, Bool, Shape, Tensor};
 
 use super::scanned::{Count, Scanned};
 use super::{Padded, Partitioned};
-use crate::spec::{accept, broadcast, resolve_dim};
-use crate::tensor::route::{check_addressable, check_buffer, context_of, dequantized};
+use crate::spec::{ScanLayout, accept, broadcast, count_values, resolve_dim};
+use crate::tensor::route::{
+    check_addressable, check_buffer, check_same_device, context_of, dequantized,
+};
 use crate::{Compaction, Error};
 
 /// Filtering and partitioning Float, Int and Bool tensors by a mask, on their own device.
@@ -203,6 +205,8 @@ fn scan_values<const D: usize, K: Basic>(
         }
     }
     let shape = accept(name, broadcast(&tensor.shape(), &mask.shape()));
+    // Before expanding, because some backends store what they expand.
+    accept(name, ScanLayout::new(count_values(&shape)));
     scan(
         name,
         expanded(dequantized(tensor), &shape),
@@ -219,10 +223,7 @@ fn scan<const D: usize, const M: usize, K: Basic>(
     size: Size,
 ) -> (Tensor<D, K>, Scanned) {
     let device = tensor.device();
-    let [first, second] = [device.clone(), mask.device()].map(|device| device.without_autodiff());
-    if first != second {
-        accept::<()>(name, Err(Error::two_devices(first, second)));
-    }
+    accept(name, check_same_device(&device, &mask.device()));
     let count = match size {
         Size::Exact => Count::Internal,
         Size::Of(compaction) => {

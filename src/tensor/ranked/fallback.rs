@@ -47,11 +47,12 @@ fn for_each_selected<const D: usize, K: Ordered>(
     selection: Selection,
     mut visit: impl FnMut(usize, usize, usize),
 ) {
-    if selection.output_shape(&tensor.shape()).num_elements() == 0 {
+    let shape = selection.output_shape(&tensor.shape());
+    if shape.num_elements() == 0 {
         return;
     }
     let positions = rank(&tensor.into_data(), selection);
-    for (row, positions) in positions.chunks_exact(selection.k).enumerate() {
+    for (row, positions) in positions.chunks_exact(shape[selection.dim]).enumerate() {
         for (rank, &position) in positions.iter().enumerate() {
             visit(row, rank, position as usize);
         }
@@ -62,11 +63,6 @@ fn rank(data: &TensorData, selection: Selection) -> Vec<u32> {
     let map = KeyMap::new(data.dtype(), selection.order).expect("Float and Int dtypes have keys");
     let rows = Rows::dense(data.shape(), selection.dim);
     with_lane!(data.dtype().size(), T => {
-        // What a backend hands back may not be aligned for its dtype.
-        let lanes = match bytemuck::try_cast_slice::<u8, T>(data.bytes()) {
-            Ok(lanes) => std::borrow::Cow::Borrowed(lanes),
-            Err(_) => bytemuck::pod_collect_to_vec(data.bytes()).into(),
-        };
-        cpu::select(&lanes, &rows, selection, &map, false).positions
+        cpu::select(&cpu::read_lanes::<T>(data.bytes()), &rows, selection, &map, false).positions
     })
 }

@@ -2,6 +2,8 @@
 
 mod call;
 mod fallback;
+mod rank;
 mod top_k;
 
+pub use rank::TensorRank;
 pub use top_k::TensorTopK;

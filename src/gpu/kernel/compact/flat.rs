@@ -28,6 +28,11 @@ impl Flat {
         }
     }
 
+    /// The value at `index`, in lane 0.
+    pub fn scalar(&self, index: usize) -> Words {
+        self.values.scalar(self.address(index))
+    }
+
     /// The 16 bytes of values from `first` on, which is a multiple of their number and below `len`.
     pub fn chunk(&self, first: usize) -> Words {
         let lanes = comptime!(128 / self.values.value_bits as usize);

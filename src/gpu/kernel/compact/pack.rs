@@ -1,75 +1,14 @@
 //! The first two launches: a [`ScanLayout`] for each class that a classifier tells apart.
 
-// `#[cube]` adds undocumented methods to a trait.
-#![allow(missing_docs)]
-
-use std::marker::PhantomData;
-
 use cubecl::prelude::*;
 
-use super::flat::{Flat, lane_value};
+use super::classify::{Classifier, ClassifierExpand};
 use super::tile::{TILE, TILE_WORDS};
 use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum};
-use crate::gpu::kernel::strided::{Words, top_word};
+use crate::gpu::kernel::strided::Words;
 
 /// Tile counts that a unit sums in one round.
 const COUNTS_PER_UNIT: usize = 8;
-
-/// A test of one value, run on the device.
-///
-/// It is a launch argument, so its fields are run-time values and changing them compiles nothing.
-/// See `examples/predicate.rs`.
-#[cube]
-pub trait Predicate<T: Numeric>: CubeType + LaunchArg + Send + Sync {
-    /// Whether `value` is kept.
-    fn keep(&self, value: T) -> bool;
-}
-
-#[cube]
-pub trait Classifier: CubeType + LaunchArg + Send + Sync {
-    /// Bit `c` is set if the value in `lane` is of class `c`. At most one is.
-    fn class(&self, words: Words, #[comptime] lane: u32, #[comptime] value_bits: u32) -> u32;
-}
-
-/// One class: the flags that are not zero.
-#[derive(CubeLaunch, CubeType)]
-pub struct Nonzero {
-    /// The bits of the top word that count: all, but for a float's sign.
-    magnitude: u32,
-}
-
-#[cube]
-impl Classifier for Nonzero {
-    fn class(&self, words: Words, #[comptime] lane: u32, #[comptime] value_bits: u32) -> u32 {
-        let mut bits = top_word(words, lane, value_bits) & self.magnitude;
-        if comptime!(value_bits == 64) {
-            bits |= words.extract(comptime!(2 * lane as usize));
-        }
-        u32::cast_from(bits != 0)
-    }
-}
-
-/// Class 0 is what `first` keeps. Class 1 is what `second`, if any, keeps of the rest.
-#[derive(CubeLaunch, CubeType)]
-pub struct ByPredicates<T: Numeric, P: Predicate<T>, Q: Predicate<T>> {
-    first: P,
-    second: ComptimeOption<Q>,
-    #[cube(comptime)]
-    _value: PhantomData<T>,
-}
-
-#[cube]
-impl<T: Numeric, P: Predicate<T>, Q: Predicate<T>> Classifier for ByPredicates<T, P, Q> {
-    fn class(&self, words: Words, #[comptime] lane: u32, #[comptime] _value_bits: u32) -> u32 {
-        let value = lane_value::<T>(words, lane);
-        let mut class = u32::cast_from(self.first.keep(value));
-        #[comptime]
-        if let ComptimeOption::Some(second) = &self.second {
-            class = select(class == 0, u32::cast_from(second.keep(value)) << 1, class);
-        }
-        class
-    }
-}
 
 /// Where the classes' layouts lie in a scan.
 #[derive(CubeLaunch, CubeType)]
@@ -94,32 +33,32 @@ impl Layouts {
 /// Writes each tile's bits, and its count where its offset will be.
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn pack_mask<C: Classifier>(
-    flags: &Flat,
     classifier: &C,
+    places: usize,
     scan: &mut [u32],
     layouts: &Layouts,
+    #[comptime] lanes: usize,
     #[comptime] loads: usize,
     #[comptime] cube: CubeShape,
 ) {
     if CUBE_POS >= layouts.tiles {
         terminate!();
     }
-    let value_bits = comptime!(flags.values.value_bits);
-    let lanes = comptime!(128 / value_bits as usize);
+
     let words = comptime!(layouts.classes * TILE_WORDS);
     let bits = Shared::<[Atomic<u32>]>::new_slice(words);
     let mut scratch = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
     clear_bins(&bits, comptime!(words as u32));
 
     let start = CUBE_POS * TILE;
-    let len = (flags.len - start).min(TILE);
+    let len = (places - start).min(TILE);
     let stride = comptime!(cube.units as usize * lanes);
     for first in range_stepped(UNIT_POS as usize * lanes, len, comptime!(stride * loads)) {
         let mut chunks = Sequence::<Words>::new();
         #[unroll]
         for load in 0..loads {
             let place = first + load * stride;
-            chunks.push(flags.chunk(start + select(place < len, place, first)));
+            chunks.push(classifier.load(start + select(place < len, place, first)));
         }
         #[unroll]
         for load in 0..loads {
@@ -129,7 +68,7 @@ pub fn pack_mask<C: Classifier>(
                 let mut packed = 0u32;
                 #[unroll]
                 for lane in 0..comptime!(lanes as u32) {
-                    let class = classifier.class(chunks[load], lane, value_bits);
+                    let class = classifier.class(chunks[load], start + place, lane);
                     packed |= (class & 1) << lane;
                     if comptime!(layouts.classes > 1) {
                         packed |= (class >> 1) << (16 + lane);

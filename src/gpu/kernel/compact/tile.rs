@@ -38,6 +38,11 @@ impl Scanned {
         self.kept_before(class, self.layouts.tiles)
     }
 
+    /// Whether `place` is of class 0.
+    pub fn keeps(&self, place: usize) -> bool {
+        (self.words[place / 32] >> (place % 32) as u32) & 1 == 1
+    }
+
     /// A tile past the last is empty.
     pub fn tile(&self, class: usize, number: usize, #[comptime] cube: CubeShape) -> Tile {
         let mut scratch = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));

@@ -1,0 +1,58 @@
+//! Runs of equal neighbours: a compaction whose mask is where the key changes.
+
+use super::Groups;
+use crate::Grouping;
+use crate::cpu::compact::{self, Flags, Flat, Scan};
+use crate::cpu::keys::{Keys, Lane};
+use crate::cpu::memory;
+use crate::spec::ScanLayout;
+
+struct Changes<'a, T> {
+    values: &'a [T],
+    map: Keys<T>,
+}
+
+impl<T: Lane> Flags<T> for Changes<'_, T> {
+    fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline(always)]
+    fn flags<'a>(&'a self, start: usize, len: usize, buffer: &'a mut Vec<T>) -> &'a [T] {
+        buffer.resize(len, T::default());
+        buffer[0] = T::MAX;
+        let first = start.max(1);
+        let pairs = self.values[first - 1..].iter().zip(&self.values[first..]);
+        for (flag, (&before, &bits)) in buffer[first - start..].iter_mut().zip(pairs) {
+            *flag = self.map.of(before) ^ self.map.of(bits);
+        }
+        buffer
+    }
+}
+
+pub(super) fn group<T: Lane>(values: &[T], map: Keys<T>, grouping: Grouping) -> Groups<T> {
+    let layout = ScanLayout::new(values.len()).expect("checked by the grouping");
+    let (words, count) = compact::scan(&Changes { values, map }, layout);
+    let scan = Scan::new(&words, values.len());
+    let mut groups = Groups {
+        count,
+        ..Groups::default()
+    };
+    if !grouping.firsts {
+        groups.values = compact::values(&Flat::of_slice(values), scan, count, false);
+    }
+    if grouping.firsts || grouping.counts {
+        groups.firsts = bytemuck::cast_vec(compact::positions::<i32>(scan, count));
+    }
+    if grouping.counts {
+        groups.counts = memory::zeroed(count);
+        for (length, pair) in groups.counts.iter_mut().zip(groups.firsts.windows(2)) {
+            *length = pair[1] - pair[0];
+        }
+        groups.counts[count - 1] = values.len() as u32 - groups.firsts[count - 1];
+    }
+    if grouping.inverse {
+        groups.inverse = compact::running_ranks(scan);
+    }
+    groups
+}

@@ -1,0 +1,46 @@
+//! Results of a chosen capacity, from lists whose length only the device knows.
+
+use cubecl::prelude::*;
+
+use crate::gpu::kernel::compact::flat::Flat;
+
+/// From `[outer, len, inner]` to `[outer, capacity, inner]`.
+#[derive(CubeLaunch, CubeType)]
+pub struct Taken {
+    total: usize,
+    len: usize,
+    inner: usize,
+    capacity: usize,
+}
+
+/// A unit per output value: the slices at the first `count` of `positions`, then `padding`. Without
+/// `positions`, the first `count` slices.
+#[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
+pub fn take_listed<E: Numeric>(
+    source: &Flat,
+    values: &[E],
+    positions: &ComptimeOption<Box<[u32]>>,
+    count: &[u32],
+    output: &mut [E],
+    taken: &Taken,
+    padding: u32,
+    #[define(E)] _value: ElemType,
+) {
+    if ABSOLUTE_POS >= taken.total {
+        terminate!();
+    }
+    let slice = ABSOLUTE_POS / taken.inner;
+    let rank = slice % taken.capacity;
+    let mut value = E::cast_from(padding);
+    if rank < count[0] as usize {
+        let mut position = rank;
+        #[comptime]
+        if let ComptimeOption::Some(positions) = positions {
+            position = positions[rank] as usize;
+        }
+        let slab = slice / taken.capacity;
+        value = values[source
+            .address((slab * taken.len + position) * taken.inner + ABSOLUTE_POS % taken.inner)];
+    }
+    output[ABSOLUTE_POS] = value;
+}

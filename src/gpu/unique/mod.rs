@@ -1,0 +1,207 @@
+//! Unique on a `CubeTensor`: the launches that find the groups, and those that number and count them.
+
+mod sorted;
+mod take;
+
+use burn::backend::TensorMetadata;
+use burn_cubecl::CubeDevice;
+use burn_cubecl::tensor::CubeTensor;
+use burn_tensor::{DType, IntDType, Shape};
+use cubecl::prelude::*;
+use cubecl::server::Handle;
+
+pub(crate) use take::{prefix, take};
+
+use super::compact::{FlatInput, Places, tile_cube};
+use super::kernel::compact::classify::Classifier;
+use super::kernel::unique::number::{
+    COUNTED_PER_UNIT, Firsts, FirstsLaunch, NumbersLaunch, SortedLaunch, count_groups, number_runs,
+    renumber_groups,
+};
+use super::launch::{Gpu, buffer, check_addressable, launch};
+use super::plan::Planner;
+use super::{Scan, Tuning};
+use crate::spec::{Arrangement, KeyMap, Order, ScanLayout, count_values};
+use crate::{Error, Grouping};
+
+/// The groups of equal items in a tensor, as `I32` on the device.
+///
+/// `firsts` and `counts` have a place for every item, of which the first `count` are filled. An
+/// output that was not asked for is empty.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Groups {
+    /// Where each group first occurs.
+    pub firsts: CubeTensor,
+    /// The group of each item.
+    pub inverse: CubeTensor,
+    /// How many items each group has.
+    pub counts: CubeTensor,
+    /// One element: how many groups there are.
+    pub count: CubeTensor,
+}
+
+/// Runs `grouping` on `tensor`, which is read in place whatever its strides. Nothing is read back.
+pub fn group(tensor: &CubeTensor, grouping: Grouping) -> Result<Groups, Error> {
+    group_tuned(tensor, grouping, &Tuning::new(&tensor.client))
+}
+
+/// [`group`] with another tuning.
+pub fn group_tuned(
+    tensor: &CubeTensor,
+    grouping: Grouping,
+    tuning: &Tuning,
+) -> Result<Groups, Error> {
+    let (client, shape) = (&tensor.client, tensor.shape());
+    let (map, len) = (
+        KeyMap::new(tensor.dtype, Order::Smallest)?,
+        grouping.check(&shape)?,
+    );
+    check_addressable(client, count_values(&shape))?;
+    let input = FlatInput::new(tensor.clone());
+    let work = Work {
+        gpu: Gpu::new(
+            client,
+            Planner::new(tuning, client),
+            input.extent().max(len),
+        ),
+        device: &tensor.device,
+        len,
+    };
+    let (gpu, by_firsts) = (
+        &work.gpu,
+        grouping.arrangement == Arrangement::FirstOccurrence,
+    );
+    let numbered = len > 0 && (grouping.inverse || grouping.counts || by_firsts);
+
+    let mut found = match tensor.dtype.size() {
+        _ if len == 0 || grouping.arrangement == Arrangement::Consecutive => {
+            work.number(&Scan::of_runs_tuned(tensor, tuning)?, None, numbered)?
+        }
+        8 => sorted::group::<u64>(&work, &input, &map, grouping, numbered)?,
+        _ => sorted::group::<u32>(&work, &input, &map, grouping, numbered)?,
+    };
+    if by_firsts && len > 0 {
+        found = work.order_by_firsts(found, grouping.inverse || grouping.counts)?;
+    }
+
+    let counts_len = if grouping.counts { len } else { 0 };
+    let counts = gpu.zeroed(counts_len, 4)?;
+    if let Some(ids) = found.ids.as_ref().filter(|_| grouping.counts) {
+        let units = gpu.planner.streaming_cube().units;
+        let cubes = len.div_ceil(units as usize * COUNTED_PER_UNIT);
+        launch!(
+            count_groups,
+            gpu,
+            cubes,
+            units,
+            buffer(ids, 4),
+            buffer(&counts, 4),
+            len
+        );
+    }
+
+    let list = |shape: Shape, handle| {
+        CubeTensor::new_contiguous(
+            client.clone(),
+            tensor.device.clone(),
+            shape,
+            handle,
+            DType::I32,
+        )
+    };
+    let inverse = found
+        .ids
+        .filter(|_| grouping.inverse)
+        .unwrap_or_else(|| client.empty(0));
+    Ok(Groups {
+        firsts: list(Shape::new([len]), found.firsts),
+        inverse: list(grouping.inverse_shape(&shape), inverse),
+        counts: list(Shape::new([counts_len]), counts),
+        count: found.count,
+    })
+}
+
+/// Launches over the items of one tensor.
+struct Work<'a> {
+    gpu: Gpu<'a>,
+    device: &'a CubeDevice,
+    len: usize,
+}
+
+struct Numbered {
+    firsts: Handle,
+    ids: Option<Handle>,
+    count: CubeTensor,
+}
+
+impl Work<'_> {
+    /// For a classifier that loads a word for each place.
+    fn scan<C: Classifier>(&self, classifier: C::RuntimeArg) -> Result<Scan, Error> {
+        let places = Places {
+            device: self.device,
+            len: self.len,
+            size: 4,
+            classes: 1,
+            count_dtype: IntDType::I32,
+        };
+        Scan::new::<C>(&self.gpu, classifier, places)
+    }
+
+    /// The cubes and units for a unit per item.
+    fn grid(&self) -> (usize, u32) {
+        let units = self.gpu.planner.streaming_cube().units;
+        (self.len.div_ceil(units as usize), units)
+    }
+
+    fn number(
+        &self,
+        heads: &Scan,
+        sorted: Option<SortedLaunch>,
+        with_ids: bool,
+    ) -> Result<Numbered, Error> {
+        let (gpu, (cube, _)) = (&self.gpu, tile_cube(&self.gpu, 4));
+        let firsts = gpu.empty(self.len, 4)?;
+        let ids = with_ids.then(|| gpu.empty(self.len, 4)).transpose()?;
+        if self.len > 0 {
+            launch!(
+                number_runs,
+                gpu,
+                self.len.div_ceil(ScanLayout::TILE),
+                cube.units,
+                heads.argument(),
+                sorted.into(),
+                NumbersLaunch::new(
+                    buffer(&firsts, 4),
+                    ids.as_ref().map(|ids| buffer(ids, 4)).into()
+                ),
+                cube,
+            );
+        }
+        let count = heads.counts();
+        Ok(Numbered { firsts, ids, count })
+    }
+
+    /// The first occurrences, read in input order, are the heads of a new numbering.
+    fn order_by_firsts(&self, found: Numbered, with_ids: bool) -> Result<Numbered, Error> {
+        let ids = found.ids.expect("the items were numbered");
+        let firsts = || buffer(&found.firsts, 4);
+        let heads = self.scan::<Firsts>(FirstsLaunch::new(firsts(), buffer(&ids, 4), self.len))?;
+        let mut ordered = self.number(&heads, None, with_ids)?;
+        if let Some(numbers) = ordered.ids.take() {
+            let (cubes, units) = self.grid();
+            launch!(
+                renumber_groups,
+                self.gpu,
+                cubes,
+                units,
+                firsts(),
+                buffer(&numbers, 4),
+                buffer(&ids, 4),
+                self.len
+            );
+            ordered.ids = Some(ids);
+        }
+        Ok(ordered)
+    }
+}

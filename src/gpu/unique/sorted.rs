@@ -1,0 +1,146 @@
+//! The launches that find the distinct items in ascending order.
+
+use std::marker::PhantomData;
+
+use burn::backend::TensorMetadata;
+use cubecl::prelude::*;
+use cubecl::server::Handle;
+
+use super::{Numbered, Work};
+use crate::gpu::compact::{FlatInput, tile_cube};
+use crate::gpu::kernel::radix_sort::EXTENT_WORDS;
+use crate::gpu::kernel::unique::ItemsLaunch;
+use crate::gpu::kernel::unique::filter::{Survivors, SurvivorsLaunch, claim_slots, list_survivors};
+use crate::gpu::kernel::unique::merge::merge_slices;
+use crate::gpu::kernel::unique::number::{Heads, HeadsLaunch, SortedLaunch, number_repeats};
+use crate::gpu::launch::{buffer, keys, launch};
+use crate::gpu::sort::Pairs;
+use crate::spec::KeyMap;
+use crate::{Error, Grouping};
+
+/// Positions that a unit merges after one bisection.
+const MERGED_PER_UNIT: usize = 8;
+
+pub(super) fn group<K: Int>(
+    work: &Work,
+    input: &FlatInput,
+    map: &KeyMap,
+    grouping: Grouping,
+    with_ids: bool,
+) -> Result<Numbered, Error> {
+    let (gpu, len, dtype) = (&work.gpu, work.len, input.tensor.dtype);
+    let geometry = grouping.compaction(0).geometry(&input.tensor.shape());
+    let (width, key_size) = (geometry.outer * geometry.inner, dtype.size().max(4));
+    let items = || {
+        ItemsLaunch::<K>::new(
+            input.argument(false),
+            keys(map, dtype),
+            len,
+            geometry.inner,
+            width,
+            u32::from(grouping.distinct_nans && map.is_float()),
+            width != 1,
+            PhantomData,
+        )
+    };
+
+    let slot_bits = len.min(gpu.planner.tuning.unique_max_slots).max(2).ilog2();
+    let table = gpu.zeroed(EXTENT_WORDS + (1 << slot_bits), 4)?;
+    let ((cubes, units), cube) = (work.grid(), gpu.planner.streaming_cube());
+    launch!(
+        claim_slots::<K>,
+        gpu,
+        cubes,
+        units,
+        items(),
+        buffer(&table, 4),
+        slot_bits,
+        cube
+    );
+    let survivors =
+        work.scan::<Survivors<K>>(SurvivorsLaunch::new(items(), buffer(&table, 4), slot_bits))?;
+
+    let pairs = (width == 1)
+        .then(|| Pairs::new(gpu, 1, len, dtype))
+        .transpose()?;
+    let (mut keys, mut positions) = match &pairs {
+        Some(pairs) => (pairs.keys.clone(), pairs.positions.clone()),
+        None => (gpu.empty(1, key_size)?, gpu.empty(len, 4)?),
+    };
+    let (cube, _) = tile_cube(gpu, 4);
+    launch!(
+        list_survivors::<K>,
+        gpu,
+        survivors.layout().tiles,
+        cube.units,
+        items(),
+        survivors.argument(),
+        buffer(&positions, 4),
+        buffer(&keys, key_size),
+        buffer(&table, 4),
+        cube,
+    );
+    match pairs {
+        Some(pairs) => {
+            Pairs {
+                keys,
+                positions,
+                ..
+            } = pairs.sort(gpu, Some(&table))?
+        }
+        None => positions = merge_sort(work, items, &table, positions)?,
+    }
+
+    let extent = || buffer(&table, 4);
+    let heads = HeadsLaunch::new(
+        items(),
+        extent(),
+        buffer(&positions, 4),
+        buffer(&keys, key_size),
+    );
+    let heads = work.scan::<Heads<K>>(heads)?;
+    drop(keys);
+    let sorted = SortedLaunch::new(buffer(&positions, 4), extent());
+    let found = work.number(&heads, Some(sorted), with_ids)?;
+    if let Some(ids) = &found.ids {
+        launch!(
+            number_repeats::<K>,
+            gpu,
+            cubes,
+            units,
+            items(),
+            survivors.argument(),
+            extent(),
+            buffer(ids, 4),
+            slot_bits
+        );
+    }
+    Ok(found)
+}
+
+fn merge_sort<K: Int>(
+    work: &Work,
+    items: impl Fn() -> ItemsLaunch<K>,
+    extent: &Handle,
+    mut positions: Handle,
+) -> Result<Handle, Error> {
+    let (gpu, (_, units)) = (&work.gpu, work.grid());
+    let mut merged = gpu.empty(work.len, 4)?;
+    for run in (0..work.len.next_power_of_two().ilog2()).map(|pass| 1 << pass) {
+        let share = MERGED_PER_UNIT.min(2 * run);
+        launch!(
+            merge_slices::<K>,
+            gpu,
+            work.len.div_ceil(share * units as usize),
+            units,
+            items(),
+            buffer(extent, 4),
+            buffer(&positions, 4),
+            buffer(&merged, 4),
+            run,
+            share,
+        );
+        std::mem::swap(&mut positions, &mut merged);
+    }
+    Ok(positions)
+}

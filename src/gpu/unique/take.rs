@@ -1,0 +1,88 @@
+use burn::backend::TensorMetadata;
+use burn_cubecl::tensor::CubeTensor;
+use cubecl::prelude::*;
+
+use crate::gpu::Tuning;
+use crate::gpu::compact::FlatInput;
+use crate::gpu::kernel::unique::take::{TakenLaunch, take_listed};
+use crate::gpu::launch::{Gpu, buffer, launch};
+use crate::gpu::plan::Planner;
+use crate::spec::count_values;
+use crate::{Compaction, Error};
+
+/// The items at the first `count` of `firsts`, then zeros, in the geometry of `compaction`.
+pub(crate) fn take(
+    tensor: CubeTensor,
+    firsts: &CubeTensor,
+    count: &CubeTensor,
+    compaction: Compaction,
+) -> Result<CubeTensor, Error> {
+    // With no items the count is zero, and an empty list could not be bound.
+    let firsts = (firsts.meta.num_elements() > 0).then_some(firsts);
+    copy(tensor, firsts, count, compaction, 0)
+}
+
+/// The first `count` entries of an `I32` list, cut or padded to `capacity`.
+pub(crate) fn prefix(
+    list: CubeTensor,
+    count: &CubeTensor,
+    capacity: usize,
+    padding: i32,
+) -> Result<CubeTensor, Error> {
+    copy(
+        list,
+        None,
+        count,
+        Compaction::Values { capacity },
+        padding as u32,
+    )
+}
+
+fn copy(
+    tensor: CubeTensor,
+    positions: Option<&CubeTensor>,
+    count: &CubeTensor,
+    compaction: Compaction,
+    padding: u32,
+) -> Result<CubeTensor, Error> {
+    let (geometry, shape) = (
+        compaction.geometry(&tensor.shape()),
+        compaction.output_shape(&tensor.shape()),
+    );
+    let (client, tuning, total) = (
+        &count.client,
+        Tuning::new(&count.client),
+        count_values(&shape),
+    );
+    let (dtype, input) = (tensor.dtype, FlatInput::new(tensor));
+    let gpu = Gpu::new(
+        client,
+        Planner::new(&tuning, client),
+        input.extent().max(total),
+    );
+    let (output, carrier) = (gpu.empty(total, dtype.size())?, gpu.carrier(dtype)?);
+    if total > 0 {
+        let units = gpu.planner.streaming_cube().units;
+        launch!(
+            take_listed,
+            gpu,
+            total.div_ceil(units as usize),
+            units,
+            input.argument(false),
+            buffer(&input.tensor.handle, dtype.size()),
+            positions.map(|list| buffer(&list.handle, 4)).into(),
+            buffer(&count.handle, 4),
+            buffer(&output, dtype.size()),
+            TakenLaunch::new(total, geometry.len, geometry.inner, geometry.capacity),
+            padding,
+            carrier,
+        );
+    }
+    Ok(CubeTensor::new_contiguous(
+        client.clone(),
+        count.device.clone(),
+        shape,
+        output,
+        dtype,
+    ))
+}

@@ -1,0 +1,96 @@
+use burn_tensor::{AsIndex, Shape};
+
+use super::{Compaction, Error, ScanLayout, UniqueOptions, count_values, resolve_dim};
+
+/// Which equal items form a group, and how the groups are numbered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Arrangement {
+    Ascending,
+    FirstOccurrence,
+    /// Only neighbours form a group.
+    Consecutive,
+}
+
+/// A unique, as the backends receive it: a tensor's *items*, which are its values in row-major
+/// order or its slices along a dim, are put in groups of equals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Grouping {
+    pub(crate) dim: Option<usize>,
+    pub(crate) arrangement: Arrangement,
+    pub(crate) distinct_nans: bool,
+    pub(crate) firsts: bool,
+    pub(crate) inverse: bool,
+    pub(crate) counts: bool,
+}
+
+impl Grouping {
+    /// The distinct values of a tensor of `shape`.
+    pub fn values(shape: &Shape, options: UniqueOptions) -> Result<Self, Error> {
+        Self::new(shape, None, options)
+    }
+
+    /// The distinct slices along `dim`, compared value by value in row-major order.
+    pub fn slices(shape: &Shape, dim: impl AsIndex, options: UniqueOptions) -> Result<Self, Error> {
+        Self::new(shape, Some(resolve_dim(dim.as_index(), shape)?), options)
+    }
+
+    /// The runs of equal neighbours. Of the `options`, only the outputs apply.
+    pub fn runs(shape: &Shape, options: UniqueOptions) -> Result<Self, Error> {
+        Ok(Self {
+            arrangement: Arrangement::Consecutive,
+            distinct_nans: false,
+            ..Self::new(shape, None, options)?
+        })
+    }
+
+    fn new(shape: &Shape, dim: Option<usize>, options: UniqueOptions) -> Result<Self, Error> {
+        let grouping = Self {
+            dim,
+            arrangement: match options.first_occurrence {
+                true => Arrangement::FirstOccurrence,
+                false => Arrangement::Ascending,
+            },
+            distinct_nans: options.distinct_nans,
+            firsts: options.indices
+                || options.first_occurrence
+                || options.distinct_nans
+                || dim.is_some(),
+            inverse: options.inverse,
+            counts: options.counts,
+        };
+        grouping.check(shape)?;
+        Ok(grouping)
+    }
+
+    /// How many items a tensor of `shape` has, if this can run on it.
+    pub(crate) fn check(&self, shape: &Shape) -> Result<usize, Error> {
+        self.dim
+            .map(|dim| resolve_dim(dim as isize, shape))
+            .transpose()?;
+        ScanLayout::new(self.items(shape))?;
+        Ok(self.items(shape))
+    }
+
+    /// How many items a tensor of `shape` has.
+    pub(crate) fn items(&self, shape: &Shape) -> usize {
+        self.dim
+            .map_or_else(|| count_values(shape), |dim| shape[dim])
+    }
+
+    /// The shape of the inverse, which is empty unless asked for.
+    pub(crate) fn inverse_shape(&self, shape: &Shape) -> Shape {
+        match self.dim {
+            _ if !self.inverse => Shape::new([0]),
+            None => shape.clone(),
+            Some(dim) => Shape::new([shape[dim]]),
+        }
+    }
+
+    /// The compaction that has the geometry of taking `capacity` items.
+    pub(crate) fn compaction(&self, capacity: usize) -> Compaction {
+        match self.dim {
+            None => Compaction::Values { capacity },
+            Some(dim) => Compaction::Slices { dim, capacity },
+        }
+    }
+}
