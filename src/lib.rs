@@ -7,6 +7,7 @@ mod cpu;
 mod gpu;
 mod install;
 mod ops;
+mod path;
 mod spec;
 mod tensor;
 
@@ -16,6 +17,7 @@ mod support;
 
 pub use install::{InstallError, install};
 pub use ops::SelectOps;
+pub use path::{Engine, Hook, Path, path};
 pub use spec::{Compaction, Error, Grouping, Locations, Selection, TopKOptions, UniqueOptions};
 pub use tensor::{
     MaskLocations, Padded, Partitioned, Runs, TensorMasked, TensorRank, TensorRuns, TensorTopK,

@@ -96,17 +96,13 @@ fn take(
     accept("unique", gpu::take(tensor, &firsts, &count, compaction))
 }
 
-pub(super) fn select(
+fn select(
     tensor: CubeTensor,
     selection: Selection,
     with_values: bool,
     index_dtype: Option<IntDType>,
 ) -> (Option<CubeTensor>, Option<CubeTensor>) {
-    let outputs = match (with_values, index_dtype) {
-        (true, Some(dtype)) => Outputs::Both(dtype),
-        (false, Some(dtype)) => Outputs::Indices(dtype),
-        (_, None) => Outputs::Values,
-    };
+    let outputs = Outputs::new(with_values, index_dtype);
     let selected = accept("top_k", gpu::top_k(tensor, selection, outputs));
     (selected.values, selected.indices)
 }

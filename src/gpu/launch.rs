@@ -6,11 +6,11 @@ use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::*;
 use cubecl::server::{CubeCountSelection, Handle};
 
+use super::kernel::KeysLaunch;
 use super::kernel::spread::clear_buffer;
-use super::kernel::{KeysLaunch, StridedLaunch};
 use super::plan::Planner;
 use crate::Error;
-use crate::spec::{KeyMap, Rows};
+use crate::spec::KeyMap;
 
 /// Launches `$kernel` on `$cubes` cubes or a few more, without bounds checks.
 macro_rules! launch {
@@ -49,25 +49,6 @@ pub(crate) fn check_addressable(client: &Client, len: usize) -> Result<(), Error
 pub(super) fn buffer(handle: &Handle, size: usize) -> BufferArg {
     // SAFETY: the length comes from the handle itself.
     unsafe { BufferArg::from_raw_parts(handle.clone(), handle.size_in_used() as usize / size) }
-}
-
-pub(super) fn strided(
-    handle: &Handle,
-    dtype: DType,
-    rows: &Rows,
-    in_vectors: bool,
-) -> StridedLaunch {
-    // Allocations are padded to whole words, so a last partial word can be read.
-    let last_word = (handle.size_in_used() as usize - 1) / 4;
-    StridedLaunch::new(
-        buffer(handle, 4),
-        last_word,
-        in_vectors.then(|| buffer(handle, 16)).into(),
-        rows.batch.iter().map(|axis| axis.size).collect(),
-        rows.batch.iter().map(|axis| axis.stride as usize).collect(),
-        rows.step as usize,
-        8 * dtype.size() as u32,
-    )
 }
 
 pub(super) fn key_type(dtype: DType) -> ElemType {

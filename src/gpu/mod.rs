@@ -6,6 +6,7 @@
 
 mod collective;
 mod compact;
+mod data;
 mod kernel;
 mod launch;
 mod plan;
@@ -25,3 +26,9 @@ pub(crate) use spread::{below_count, spread};
 pub use tuning::Tuning;
 pub use unique::{Groups, group, group_tuned};
 pub(crate) use unique::{prefix, take};
+#[cfg(feature = "fusion")]
+pub(crate) use {
+    data::Produced,
+    plan::Reading,
+    select::{reading, top_k_of_produced},
+};

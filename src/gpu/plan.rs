@@ -6,7 +6,7 @@ use cubecl::ir::{DeviceProperties, features::Plane};
 use super::Tuning;
 use super::collective::CubeShape;
 use super::kernel::{lists::ListShape, window};
-use crate::spec::{Rows, ScanLayout};
+use crate::spec::{Goal, Rows, ScanLayout};
 
 const CHUNK_BYTES: usize = 16;
 
@@ -76,6 +76,16 @@ pub(super) enum RankPlan {
     InUnit,
     InCube { cube: CubeShape, digit_bits: u32 },
     AcrossCubes,
+}
+
+/// How a plan reads its input.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "fusion"), allow(dead_code))]
+pub(crate) struct Reading {
+    /// About how often it reads each value.
+    pub passes: usize,
+    /// How many neighbouring values it reads at once.
+    pub lanes: usize,
 }
 
 pub(super) struct ListsPlan {
@@ -192,6 +202,25 @@ impl<'a> Planner<'a> {
             cube: self.cube(units),
             digit_bits,
         }
+    }
+
+    pub fn reading(&self, problem: &Problem, goal: Goal) -> Reading {
+        let digits = |bits: u32| (8 * problem.value_bytes).div_ceil(bits as usize);
+        let (across_cubes, lanes) = (digits(self.digit_bits(problem)) + 2, problem.lanes());
+        let (passes, lanes) = match goal {
+            Goal::Best => match self.plan(problem) {
+                Plan::Lists(plan) => (1, plan.lanes),
+                Plan::Groups(_) => (1, lanes),
+                Plan::Window(_) => (2, lanes),
+                Plan::Radix => (across_cubes, lanes),
+            },
+            _ => match self.rank(problem) {
+                RankPlan::InUnit => (problem.rows.len, 1),
+                RankPlan::InCube { digit_bits, .. } => (digits(digit_bits) + 1, lanes),
+                RankPlan::AcrossCubes => (across_cubes, lanes),
+            },
+        };
+        Reading { passes, lanes }
     }
 
     pub fn streaming_cube(&self) -> CubeShape {

@@ -4,14 +4,14 @@ use burn::backend::{DispatchAutodiffContext, DispatchDevice, DispatchTensor};
 use burn_tensor::kind::{Basic, Kind};
 use burn_tensor::{DType, Device, Float, Int, IntDType, Tensor};
 
-use crate::Error;
 use crate::spec::count_values;
+use crate::{Engine, Error};
 
 /// The dtype of indices and counts that the caller never sees. It holds any position.
 pub(super) const INTERNAL_INDEX: IntDType = IntDType::I32;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Route {
+pub(crate) enum Route {
     /// Through [`SelectOps`](crate::SelectOps).
     Native,
     /// Burn has autodiff and this crate was built without, so gradients must come from Burn's ops.
@@ -21,21 +21,24 @@ pub(super) enum Route {
 
 impl Route {
     pub fn of(device: &Device) -> Self {
+        match Self::engine(device) {
+            Engine::Fallback => Self::Fallback,
+            _ if !cfg!(feature = "autodiff") && device.is_autodiff() => Self::NativeIndices,
+            _ => Self::Native,
+        }
+    }
+
+    pub fn engine(device: &Device) -> Engine {
         let inner = device.clone().without_autodiff();
         let inner: &DispatchDevice = inner.as_dispatch();
-        let native = match inner {
+        match inner {
             #[cfg(feature = "flex")]
-            DispatchDevice::Flex(_) => true,
+            DispatchDevice::Flex(_) => Engine::Simd,
             #[cfg(feature = "cube")]
-            DispatchDevice::Cube(_) => true,
+            DispatchDevice::Cube(_) => Engine::Kernels,
             // Which other variants exist depends on Burn's features, not ours.
             #[allow(unreachable_patterns)]
-            _ => false,
-        };
-        match native {
-            true if !cfg!(feature = "autodiff") && device.is_autodiff() => Self::NativeIndices,
-            true => Self::Native,
-            false => Self::Fallback,
+            _ => Engine::Fallback,
         }
     }
 }

@@ -3,7 +3,7 @@
 use burn::prelude::*;
 use burn::tensor::DType;
 use burn::tensor::activation::{gelu, log_softmax, relu, softmax};
-use burn_select::{InstallError, install};
+use burn_select::{Hook, InstallError, install, path};
 use fastrand::Rng;
 
 use crate::devices::{self, in_own_process, rerun_as, role};
@@ -103,16 +103,17 @@ fn square(rng: &mut Rng, device: &Device) -> Tensor<2> {
 }
 
 /// A short row takes one launch, so this counts the selections that reached our kernels.
-fn ours(kernels: &[&str]) -> usize {
+pub fn ours(kernels: &[&str]) -> usize {
     kernels
         .iter()
         .filter(|name| name.contains("burn_select"))
         .count()
 }
 
-fn installed(body: impl FnOnce(&Device)) {
+pub fn installed(body: impl FnOnce(&Device)) {
     in_own_process(|| {
         assert_eq!(install(), Ok(()));
+        assert_eq!(path(&devices::cube()).hook, Hook::Installed);
         body(&devices::cube());
         assert_eq!(install(), Ok(()), "repeating it is fine, even late");
     });
@@ -239,7 +240,7 @@ fn the_neighbours_of_a_selection_stay_fused() {
             Query::Largest(1),
         );
         let (result, kernels) = observe(device, || ((x * 2.0 + 1.0).abs().argmax(1) + 1) * 2);
-        assert_eq!((ours(&kernels), kernels.len()), (1, 3), "{kernels:#?}");
+        assert_eq!((ours(&kernels), kernels.len()), (1, 2), "{kernels:#?}");
         let doubled = expected.indices.bits.iter().map(|index| (index + 1) * 2);
         assert_eq!(Array::of(result).bits, doubled.collect::<Vec<_>>());
     });
@@ -296,5 +297,6 @@ fn installing_late_is_an_error() {
         let sum = (Tensor::<1>::ones([4], &devices::cube()) + 1.0).sum();
         assert_eq!(sum.into_scalar::<f32>(), 8.0);
         assert_eq!(install(), Err(InstallError::FusionStarted));
+        assert_eq!(path(&devices::cube()).hook, Hook::NotInstalled);
     });
 }

@@ -22,5 +22,7 @@ mod install;
 mod launches;
 #[cfg(feature = "cube")]
 mod plans;
+#[cfg(all(feature = "cube", feature = "fusion"))]
+mod producers;
 #[cfg(feature = "cube")]
 mod scans;

@@ -1,36 +1,50 @@
-//! Running a claimed block: selections on our kernels, and the rest fused by the other fusers.
+//! Running a claimed block: selections on our kernels, with their producers where that gains, and
+//! the rest fused by the other fusers.
+
+use std::ops::Range;
 
 use burn_cubecl::CubeDevice;
-use burn_cubecl::fusion::{
-    CubeFusionHandle, CubeOptimization, FallbackOperation, FusedOperation, FusionCubeRuntime,
-};
-use burn_fusion::stream::Context;
+use burn_cubecl::fusion::{CubeOptimization, FallbackOperation, FusedOperation, FusionCubeRuntime};
 use burn_fusion::{FuserStatus, FusionRuntime, OperationFuser};
 use burn_ir::OperationIr;
 
-use super::builtin::BuiltinSelection;
+use super::consumer::{Consumer, Stream};
+use super::producer::Producer;
 
 type Fuser = Box<dyn OperationFuser<CubeOptimization>>;
+type Fallback<'a> = &'a dyn Fn(usize) -> Box<dyn FallbackOperation>;
 
 pub(super) struct SelectionBlock {
-    device: CubeDevice,
-    operations: Vec<OperationIr>,
+    segment: Segment,
     /// Made on the first run: Burn's registry of fusers is locked while a block is restored.
     steps: Option<Vec<Step>>,
 }
 
-/// How to run the operations from `first` on.
-struct Step {
-    first: usize,
-    /// With none, the step is that one operation.
-    fused: Option<CubeOptimization>,
+struct Segment {
+    device: CubeDevice,
+    operations: Vec<OperationIr>,
+}
+
+/// How to run some operations, which are known by their places in the block.
+enum Step {
+    Alone(usize),
+    Fused {
+        first: usize,
+        optimization: CubeOptimization,
+    },
+    /// Whether the producer is fused or stored depends on the real shapes.
+    Fed {
+        producer: Box<Producer>,
+        storing: Vec<Step>,
+        consumer: usize,
+    },
 }
 
 impl SelectionBlock {
     pub fn new(device: &CubeDevice, operations: Vec<OperationIr>) -> Self {
+        let device = device.clone();
         Self {
-            device: device.clone(),
-            operations,
+            segment: Segment { device, operations },
             steps: None,
         }
     }
@@ -41,28 +55,20 @@ impl FusedOperation for SelectionBlock {
     type State = Vec<OperationIr>;
 
     fn num_ops_fused(&self) -> usize {
-        self.operations.len()
+        self.segment.operations.len()
     }
 
-    fn run(
-        &mut self,
-        context: &mut Context<CubeFusionHandle>,
-        fallback: &dyn Fn(usize) -> Box<dyn FallbackOperation>,
-    ) {
-        let steps = (self.steps).get_or_insert_with(|| plan_steps(&self.device, &self.operations));
-        for Step { first, fused } in steps {
-            if let Some(fused) = fused {
-                fused.run(context, &|index| fallback(*first + index));
-            } else if let Some(selection) = BuiltinSelection::recognize(&self.operations[*first]) {
-                selection.run(context);
-            } else {
-                fallback(*first).run(context);
-            }
-        }
+    fn run(&mut self, stream: &mut Stream, fallback: Fallback) {
+        let segment = &self.segment;
+        let steps = self.steps.get_or_insert_with(|| {
+            let fusers = FusionCubeRuntime::fusers(segment.device.clone());
+            segment.plan(&fusers, 0..segment.operations.len())
+        });
+        segment.run(steps, stream, fallback);
     }
 
     fn to_state(&self) -> Self::State {
-        self.operations.clone()
+        self.segment.operations.clone()
     }
 
     fn from_state(device: &CubeDevice, operations: Self::State) -> Self {
@@ -70,27 +76,75 @@ impl FusedOperation for SelectionBlock {
     }
 }
 
-fn plan_steps(device: &CubeDevice, operations: &[OperationIr]) -> Vec<Step> {
-    let fusers = FusionCubeRuntime::fusers(device.clone());
-    let mut steps = Vec::new();
-    let mut first = 0;
-    while first < operations.len() {
-        let fused = fuse_prefix(&fusers, &operations[first..]);
-        let len = fused.as_ref().map_or(1, CubeOptimization::num_ops_fused);
-        steps.push(Step { first, fused });
-        first += len;
+impl Segment {
+    fn plan(&self, fusers: &[Fuser], mut places: Range<usize>) -> Vec<Step> {
+        let (client, mut steps) = (self.device.client(), Vec::new());
+        while !places.is_empty() {
+            let first = places.start;
+            let next = places.clone().find_map(|at| Some((at, self.consumer(at)?)));
+            let before = first..next.as_ref().map_or(places.end, |(at, _)| *at);
+            let operations = &self.operations[before.clone()];
+
+            if let Some(producer) =
+                next.and_then(|(_, next)| Producer::new(&client, operations, next.input))
+            {
+                places.start = before.end + 1;
+                steps.push(Step::Fed {
+                    producer: Box::new(producer),
+                    consumer: before.end,
+                    storing: self.plan(fusers, before),
+                });
+            } else if let Some(optimization) = fuse_prefix(fusers, operations) {
+                places.start += optimization.num_ops_fused();
+                steps.push(Step::Fused {
+                    first,
+                    optimization,
+                });
+            } else {
+                places.start += 1;
+                steps.push(Step::Alone(first));
+            }
+        }
+        steps
     }
-    steps
+
+    fn run(&self, steps: &mut [Step], stream: &mut Stream, fallback: Fallback) {
+        for step in steps {
+            match step {
+                Step::Alone(at) => match self.consumer(*at) {
+                    Some(consumer) => consumer.run(stream, None),
+                    None => fallback(*at).run(stream),
+                },
+                Step::Fused {
+                    first,
+                    optimization,
+                } => optimization.run(stream, &|at| fallback(*first + at)),
+                Step::Fed {
+                    producer,
+                    storing,
+                    consumer,
+                } => {
+                    let consumer = self.consumer(*consumer).expect("it was recognized");
+                    let produced = producer.feed(&consumer, &self.device, stream);
+                    if produced.is_none() {
+                        self.run(storing, stream, fallback);
+                    }
+                    consumer.run(stream, produced);
+                }
+            }
+        }
+    }
+
+    fn consumer(&self, at: usize) -> Option<Consumer<'_>> {
+        Consumer::recognize(&self.operations[at])
+    }
 }
 
-/// The best fusion of the operations before the next selection, by Burn's own rule: the highest
-/// score above zero, and the earliest fuser among equals.
+/// The best fusion of the first `operations`, by Burn's own rule: the highest score above zero, and
+/// the earliest fuser among equals.
 fn fuse_prefix(fusers: &[Fuser], operations: &[OperationIr]) -> Option<CubeOptimization> {
     let mut fusers: Vec<Fuser> = fusers.iter().map(|fuser| fuser.clone_dyn()).collect();
     for operation in operations {
-        if BuiltinSelection::recognize(operation).is_some() {
-            break;
-        }
         fusers.iter_mut().for_each(|fuser| fuser.fuse(operation));
         if fusers
             .iter()

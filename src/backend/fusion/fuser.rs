@@ -1,4 +1,4 @@
-//! The fuser that claims everything in a search that has met one of Burn's selections.
+//! The fuser that claims everything in a search that has met a selection.
 //!
 //! Burn shows each of a block's operations to every fuser, open or closed. Ours is always closed and
 //! only watches, so it never holds a search open, and a graph with no selection fuses as before.
@@ -16,11 +16,16 @@ use burn_fusion::{FuserProperties, FuserStatus, OperationFuser};
 use burn_ir::OperationIr;
 
 use super::block::SelectionBlock;
-use super::builtin::BuiltinSelection;
+use super::consumer::Consumer;
+
+static REGISTERED: OnceLock<bool> = OnceLock::new();
+
+pub(crate) fn is_registered() -> bool {
+    REGISTERED.get() == Some(&true)
+}
 
 /// Registers the fuser once, and tells whether that was in time.
 pub(crate) fn register() -> bool {
-    static REGISTERED: OnceLock<bool> = OnceLock::new();
     *REGISTERED.get_or_init(|| burn_cubecl::fusion::register(Provider).is_ok())
 }
 
@@ -48,7 +53,7 @@ struct SelectionFuser {
 
 impl OperationFuser<CubeOptimization> for SelectionFuser {
     fn fuse(&mut self, operation: &OperationIr) {
-        if BuiltinSelection::recognize(operation).is_some() {
+        if Consumer::recognize(operation).is_some() {
             self.met_selection.store(true, Relaxed);
         }
         self.operations.push(operation.clone());

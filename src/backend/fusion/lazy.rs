@@ -4,15 +4,16 @@
 use burn::backend::tensor::{BoolTensor, FloatTensor, IntTensor};
 use burn_fusion::custom::{OperationFn, StreamId};
 use burn_fusion::{Fusion, FusionBackend, FusionTensor};
-use burn_ir::{CustomOpIr, HandleContainer, OperationIr, OperationOutput, TensorIr};
+use burn_ir::{CustomOpIr, HandleContainer, OperationIr, OperationOutput, ScalarIr, TensorIr};
 use burn_tensor::{BoolDType, DType, IntDType, Shape};
 
+use super::custom::{SCAN_MASK, SELECT, SELECT_INDICES, SELECT_VALUES, to_scalars};
 use crate::spec::{ScanLayout, accept};
 use crate::{Compaction, Grouping, Locations, SelectOps, Selection};
 
 /// Queues `run`, which reads the `inputs` and registers `outputs` of these shapes and dtypes.
 fn queue<B: FusionBackend, const IN: usize, const OUT: usize>(
-    name: &'static str,
+    (name, scalars): (&'static str, Vec<ScalarIr>),
     inputs: [FusionTensor<B::FusionRuntime>; IN],
     outputs: [(Shape, DType); OUT],
     run: impl Fn(&mut HandleContainer<B::Handle>, &[TensorIr; IN], &[TensorIr; OUT])
@@ -24,7 +25,8 @@ fn queue<B: FusionBackend, const IN: usize, const OUT: usize>(
     let inputs = inputs.map(FusionTensor::into_ir);
     let outputs =
         outputs.map(|(shape, dtype)| TensorIr::uninit(client.create_empty_handle(), shape, dtype));
-    let description = OperationIr::Custom(CustomOpIr::new(name, &inputs, &outputs));
+    let description =
+        OperationIr::Custom(CustomOpIr::with_scalars(name, &inputs, &outputs, scalars));
     let operation = OperationFn(move |handles: &mut HandleContainer<B::Handle>| {
         run(handles, &inputs, &outputs);
         Ok(())
@@ -36,8 +38,11 @@ fn queue<B: FusionBackend, const IN: usize, const OUT: usize>(
 
 /// Queues an op with one output, given as `|inputs...| call`, and how to get and register each.
 macro_rules! queue_one {
-    ($name:ident, $output:expr, $register:ident, |$($input:ident: $get:ident),+| $call:expr) => {{
-        let (name, output) = (concat!("burn_select::", stringify!($name)), $output);
+    ($name:ident, $($rest:tt)+) => {
+        queue_one!((concat!("burn_select::", stringify!($name)), Vec::new()), $($rest)+)
+    };
+    ($name:expr, $output:expr, $register:ident, |$($input:ident: $get:ident),+| $call:expr) => {{
+        let (name, output) = ($name, $output);
         let [output] = queue::<B, _, 1>(name, [$($input),+], [output], move |handles, [$($input),+], [out]| {
             $(let $input = handles.$get::<B>($input);)+
             handles.$register::<B>(&out.id, $call);
@@ -56,7 +61,7 @@ macro_rules! lazy_top_k {
         ) -> ($tensor<Self>, IntTensor<Self>) {
             let shape = selection.output_shape(&tensor.shape);
             let outputs = [(shape.clone(), tensor.dtype), (shape, dtype.into())];
-            let name = concat!("burn_select::", stringify!($both));
+            let name = (SELECT, to_scalars(selection));
             queue::<B, 1, 2>(name, [tensor], outputs, move |handles, [input], out| {
                 let (values, indices) = B::$both(handles.$get::<B>(input), selection, dtype);
                 handles.$register::<B>(&out[0].id, values);
@@ -67,9 +72,12 @@ macro_rules! lazy_top_k {
 
         fn $values(tensor: $tensor<Self>, selection: Selection) -> $tensor<Self> {
             let output = (selection.output_shape(&tensor.shape), tensor.dtype);
-            queue_one!($values, output, $register, |tensor: $get| B::$values(
-                tensor, selection
-            ))
+            queue_one!(
+                (SELECT_VALUES, to_scalars(selection)),
+                output,
+                $register,
+                |tensor: $get| B::$values(tensor, selection)
+            )
         }
 
         fn $indices(
@@ -78,9 +86,12 @@ macro_rules! lazy_top_k {
             dtype: IntDType,
         ) -> IntTensor<Self> {
             let output = (selection.output_shape(&tensor.shape), dtype.into());
-            queue_one!($indices, output, register_int_tensor, |tensor: $get| {
-                B::$indices(tensor, selection, dtype)
-            })
+            queue_one!(
+                (SELECT_INDICES, to_scalars(selection)),
+                output,
+                register_int_tensor,
+                |tensor: $get| B::$indices(tensor, selection, dtype)
+            )
         }
     };
 }
@@ -123,7 +134,7 @@ macro_rules! lazy_group {
                 Shape::new([if grouping.counts { items } else { 0 }]),
                 Shape::new([1]),
             ];
-            let name = concat!("burn_select::", stringify!($method));
+            let name = (concat!("burn_select::", stringify!($method)), Vec::new());
             let outputs = shapes.map(|shape| (shape, DType::I32));
             queue::<B, 1, 4>(name, [tensor], outputs, move |handles, [input], out| {
                 let lists: [_; 4] = B::$method(handles.$get::<B>(input), grouping).into();
@@ -258,7 +269,7 @@ impl<B: FusionBackend + SelectOps> SelectOps for Fusion<B> {
             (Shape::new([1]), dtype.into()),
         ];
         queue::<B, 1, 2>(
-            "burn_select::scan_mask",
+            (SCAN_MASK, Vec::new()),
             [mask],
             outputs,
             move |handles, [mask], out| {

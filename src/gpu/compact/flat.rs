@@ -1,9 +1,10 @@
 use burn::backend::TensorMetadata;
 use burn_cubecl::kernel::untile;
 use burn_cubecl::tensor::CubeTensor;
+use burn_tensor::DType;
 
+use crate::gpu::data::Data;
 use crate::gpu::kernel::compact::FlatLaunch;
-use crate::gpu::launch::strided;
 use crate::spec::Rows;
 
 /// A tensor to be read in row-major order.
@@ -31,23 +32,33 @@ impl FlatInput {
 
     /// The most items that a kernel counts to in this tensor.
     pub fn extent(&self) -> usize {
-        let stored = self.tensor.handle.size() as usize / self.tensor.dtype.size().min(4);
-        stored.max(self.len())
+        self.data().extent(self.tensor.dtype).max(self.len())
     }
 
     pub fn is_dense(&self) -> bool {
-        self.runs.step == 1 && self.runs.count() == 1
+        is_dense(&self.runs)
     }
 
     pub fn argument(&self, in_vectors: bool) -> FlatLaunch {
-        let handle = &self.tensor.handle;
-        let vectorized = in_vectors && self.runs.step == 1 && handle.size_in_used() >= 16;
-        FlatLaunch::new(
-            strided(handle, self.tensor.dtype, &self.runs, vectorized),
-            self.runs.len,
-            self.len(),
-            self.is_dense(),
-            vectorized,
-        )
+        flat(&self.data(), self.tensor.dtype, &self.runs, in_vectors)
     }
+
+    fn data(&self) -> Data {
+        Data::Stored(self.tensor.handle.clone())
+    }
+}
+
+pub(super) fn flat(data: &Data, dtype: DType, runs: &Rows, in_vectors: bool) -> FlatLaunch {
+    let vectorized = in_vectors && runs.step == 1 && data.has_vector();
+    FlatLaunch::new(
+        data.strided(dtype, runs, vectorized),
+        runs.len,
+        runs.len * runs.count(),
+        is_dense(runs),
+        vectorized,
+    )
+}
+
+fn is_dense(runs: &Rows) -> bool {
+    runs.step == 1 && runs.count() == 1
 }

@@ -9,10 +9,11 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::{DType, IntDType, Shape};
 use cubecl::prelude::*;
 
-use super::flat::FlatInput;
+use super::flat::{FlatInput, flat};
 use super::tile_cube;
 use crate::Error;
 use crate::gpu::Tuning;
+use crate::gpu::data::{Data, Produced};
 use crate::gpu::kernel::compact::classify::{
     ByPredicates, ByPredicatesLaunch, Classifier, Equality, KeyRuns, KeyRunsLaunch, Nonzero,
     NonzeroLaunch, Predicate, RunsBy, RunsByLaunch,
@@ -21,7 +22,7 @@ use crate::gpu::kernel::compact::pack::{LayoutsLaunch, pack_mask, sum_tiles};
 use crate::gpu::kernel::compact::{FlatLaunch, ScannedLaunch};
 use crate::gpu::launch::{Gpu, buffer, keys, launch, unsigned};
 use crate::gpu::plan::Planner;
-use crate::spec::{KeyMap, Order, ScanLayout, check_count};
+use crate::spec::{KeyMap, Order, Rows, ScanLayout, check_count};
 
 /// Which places of a tensor to keep, in row-major order, as a bit for each.
 ///
@@ -115,6 +116,28 @@ impl Scan {
         let magnitude = u32::MAX >> u32::from(flags.dtype.is_float());
         let classify = |flags| NonzeroLaunch::new(flags, magnitude);
         Self::of_values::<Nonzero>(flags, classify, 1, count, tuning)
+    }
+
+    /// The scan of a mask that is not empty, and is produced as `U32` flags.
+    #[cfg_attr(not(feature = "fusion"), allow(dead_code))]
+    pub(crate) fn of_produced(mask: Produced, count_dtype: IntDType) -> Result<Self, Error> {
+        let (device, len) = (mask.device.clone(), mask.shape.num_elements());
+        let (client, data) = (device.client(), Data::Produced(mask.into()));
+        let tuning = Tuning::new(&client);
+        let gpu = Gpu::new(
+            &client,
+            Planner::new(&tuning, &client),
+            data.extent(DType::U32).max(len),
+        );
+        let flags = flat(&data, DType::U32, &Rows::dense(&[len], 0), true);
+        let places = Places {
+            device: &device,
+            len,
+            size: 4,
+            classes: 1,
+            count_dtype,
+        };
+        Self::new::<Nonzero>(&gpu, NonzeroLaunch::new(flags, u32::MAX), places)
     }
 
     pub(in crate::gpu) fn of_runs_tuned(

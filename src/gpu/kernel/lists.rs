@@ -7,7 +7,7 @@ use cubecl::prelude::*;
 
 use super::source::{Row, filled};
 use super::strided::Words;
-use super::{Origin, Sink, Source};
+use super::{Sink, Source};
 use crate::gpu::collective::{CubeShape, Team, beats};
 
 /// The tie-breaker of an empty slot, which every value beats.
@@ -99,7 +99,6 @@ impl<K: Int> Lists<K> {
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn select_by_lists<K: Int, E: Numeric, I: Numeric>(
     source: &Source,
-    origin: &Origin<E>,
     sink: &mut Sink<E, I>,
     work: &ListWork,
     team: &Team,
@@ -173,13 +172,7 @@ pub fn select_by_lists<K: Int, E: Numeric, I: Numeric>(
             }
             if active && team.member() == 0 && column + list < work.columns {
                 let position = best ^ work.tie_flip;
-                sink.write(
-                    source,
-                    origin,
-                    first_row + list,
-                    part * work.k + rank,
-                    position,
-                );
+                sink.write(source, first_row + list, part * work.k + rank, position);
             }
         }
     }

@@ -10,6 +10,7 @@ pub(super) mod compact;
 mod keys;
 pub(super) mod lists;
 pub(super) mod maxima;
+mod producer;
 pub(super) mod radix_select;
 pub(super) mod radix_sort;
 pub(super) mod rank;
@@ -21,6 +22,7 @@ pub(super) mod unique;
 pub(super) mod window;
 
 pub(super) use keys::KeysLaunch;
-pub(super) use sink::{Origin, OriginLaunch, Sink, SinkLaunch};
+pub(super) use producer::ProducerLaunch;
+pub(super) use sink::{Sink, SinkLaunch};
 pub(super) use source::{Source, SourceLaunch};
-pub(super) use strided::StridedLaunch;
+pub(super) use strided::{BufferLaunch, StridedLaunch};

@@ -8,7 +8,7 @@
 use cubecl::prelude::*;
 
 use super::source::{Chunk, Row};
-use super::{Origin, Sink, Source};
+use super::{Sink, Source};
 use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum, find_bin};
 
 /// Loads in flight per unit.
@@ -317,7 +317,6 @@ pub fn copy_selected<K: Int>(
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn write_selected<E: Numeric, I: Numeric>(
     source: &Source,
-    origin: &Origin<E>,
     sink: &mut Sink<E, I>,
     positions: &[u32],
     k: usize,
@@ -325,12 +324,6 @@ pub fn write_selected<E: Numeric, I: Numeric>(
 ) {
     if ABSOLUTE_POS < source.rows * k {
         let rank = (ABSOLUTE_POS % k) as u32;
-        sink.write(
-            source,
-            origin,
-            ABSOLUTE_POS / k,
-            rank,
-            positions[ABSOLUTE_POS],
-        );
+        sink.write(source, ABSOLUTE_POS / k, rank, positions[ABSOLUTE_POS]);
     }
 }

@@ -6,14 +6,13 @@
 use cubecl::prelude::*;
 
 use super::radix_select::{Part, Search, Walk, count_matching, digit_shift};
-use super::{Origin, Sink, Source};
+use super::{Sink, Source};
 use crate::gpu::collective::{CubeShape, beats, find_bin};
 
 /// The source has one lane.
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn rank_in_unit<K: Int, E: Numeric, I: Numeric>(
     source: &Source,
-    origin: &Origin<E>,
     sink: &mut Sink<E, I>,
     k: u32,
     #[comptime] partition: bool,
@@ -45,11 +44,11 @@ pub fn rank_in_unit<K: Int, E: Numeric, I: Numeric>(
             let is_better = beats::<K>(key, position, pivot_key, pivot);
             let rest = k + position - better - u32::cast_from(position > pivot);
             let place = select(is_better, better, select(position == pivot, k - 1, rest));
-            sink.write(source, origin, ABSOLUTE_POS, place, position);
+            sink.write(source, ABSOLUTE_POS, place, position);
             better += u32::cast_from(is_better);
         }
     } else {
-        sink.write(source, origin, ABSOLUTE_POS, 0u32, pivot);
+        sink.write(source, ABSOLUTE_POS, 0u32, pivot);
     }
 }
 
@@ -57,7 +56,6 @@ pub fn rank_in_unit<K: Int, E: Numeric, I: Numeric>(
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn rank_in_cube<K: Int, E: Numeric, I: Numeric>(
     source: &Source,
-    origin: &Origin<E>,
     sink: &mut Sink<E, I>,
     k: u32,
     #[comptime] partition: bool,
@@ -104,7 +102,6 @@ pub fn rank_in_cube<K: Int, E: Numeric, I: Numeric>(
     }
     place::<K, E, I>(
         source,
-        origin,
         sink,
         &part,
         &mut walk,
@@ -119,7 +116,6 @@ pub fn rank_in_cube<K: Int, E: Numeric, I: Numeric>(
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn rank_across_cubes<K: Int, E: Numeric, I: Numeric>(
     source: &Source,
-    origin: &Origin<E>,
     sink: &mut Sink<E, I>,
     search: &mut Search,
     counts: &[u32],
@@ -146,7 +142,6 @@ pub fn rank_across_cubes<K: Int, E: Numeric, I: Numeric>(
     }
     place::<K, E, I>(
         source,
-        origin,
         sink,
         &part,
         &mut walk,
@@ -161,7 +156,6 @@ pub fn rank_across_cubes<K: Int, E: Numeric, I: Numeric>(
 #[cube]
 fn place<K: Int, E: Numeric, I: Numeric>(
     source: &Source,
-    origin: &Origin<E>,
     sink: &mut Sink<E, I>,
     part: &Part,
     walk: &mut Walk<K>,
@@ -188,9 +182,9 @@ fn place<K: Int, E: Numeric, I: Numeric>(
                     let rest = k + position - above - ties.min(earlier_ties + 1);
                     let better = above + ties.min(earlier_ties);
                     let place = select(is_better, better, select(is_pivot, k - 1, rest));
-                    sink.write(source, origin, part.row_number, place, position);
+                    sink.write(source, part.row_number, place, position);
                 } else if is_pivot {
-                    sink.write(source, origin, part.row_number, 0u32, position);
+                    sink.write(source, part.row_number, 0u32, position);
                 }
                 above += u32::cast_from(key > threshold);
                 ties += u32::cast_from(key == threshold);

@@ -9,7 +9,7 @@
 use cubecl::prelude::*;
 
 use super::source::{Row, filled};
-use super::{Origin, Sink, Source};
+use super::{Sink, Source};
 use crate::gpu::collective::{CubeShape, NO_BIN, Team, clear_bins, find_bin, sort_best_first};
 
 /// Maxima that a unit keeps for the first guess.
@@ -83,7 +83,6 @@ impl<K: Int> Window<K> {
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
     source: &Source,
-    origin: &Origin<E>,
     sink: &mut Sink<E, I>,
     k: u32,
     #[comptime] capacity: u32,
@@ -207,7 +206,7 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
     let count = workgroup_uniform_load_atomic(&reached[0]);
     sort_best_first::<K>(&mut keys, &mut positions, count);
     for rank in range_stepped(UNIT_POS, k, CUBE_DIM) {
-        sink.write(source, origin, CUBE_POS, rank, positions[rank as usize]);
+        sink.write(source, CUBE_POS, rank, positions[rank as usize]);
     }
 }
 

@@ -5,19 +5,21 @@ mod rank;
 mod stage;
 
 use burn::backend::TensorMetadata;
+use burn_cubecl::CubeDevice;
 use burn_cubecl::kernel::untile;
 use burn_cubecl::tensor::CubeTensor;
-use burn_tensor::{DType, IntDType};
+use burn_tensor::{DType, IntDType, Shape};
 use cubecl::prelude::*;
 
 use self::stage::{Input, Output, Shortlist};
 use super::Tuning;
 use super::collective::TeamLaunch;
+use super::data::{Data, Produced};
 use super::kernel::lists::{ListWorkLaunch, select_by_lists};
 use super::kernel::maxima::group_maxima;
 use super::kernel::window::select_by_window;
 use super::launch::{Gpu, buffer, launch, unsigned};
-use super::plan::{GroupsPlan, ListsPlan, Plan, Planner, Stage, WindowPlan};
+use super::plan::{GroupsPlan, ListsPlan, Plan, Planner, Problem, Reading, Stage, WindowPlan};
 use crate::spec::{Goal, Order, Rows};
 use crate::{Error, Selection};
 
@@ -30,6 +32,23 @@ pub enum Outputs {
     Indices(IntDType),
     /// The values, and the indices in this dtype.
     Both(IntDType),
+}
+
+impl Outputs {
+    pub(crate) fn new(with_values: bool, index_dtype: Option<IntDType>) -> Self {
+        match (with_values, index_dtype) {
+            (true, Some(dtype)) => Self::Both(dtype),
+            (false, Some(dtype)) => Self::Indices(dtype),
+            (_, None) => Self::Values,
+        }
+    }
+
+    fn index_dtype(self) -> Option<IntDType> {
+        match self {
+            Self::Values => None,
+            Self::Indices(dtype) | Self::Both(dtype) => Some(dtype),
+        }
+    }
 }
 
 /// The results that [`Outputs`] asked for, contiguous.
@@ -69,40 +88,107 @@ pub(super) fn top_k_planned(
     outputs: Outputs,
     planner: Planner,
 ) -> Result<Selected, Error> {
-    let (with_values, index_dtype) = match outputs {
-        Outputs::Values => (true, None),
-        Outputs::Indices(dtype) => (false, Some(dtype)),
-        Outputs::Both(dtype) => (true, Some(dtype)),
-    };
-    let shape = tensor.shape();
-    selection.check(&shape, index_dtype)?;
-    let tensor = untile(tensor);
+    let (shape, tensor) = (tensor.shape(), untile(tensor));
+    selection.check(&shape, outputs.index_dtype())?;
     let strides = tensor.meta.strides().iter().map(|&stride| stride as isize);
     let rows = Rows::new(&shape, strides, 0, selection.dim);
-    let input = Input::new(tensor.handle.clone(), tensor.dtype, rows, selection.order)?;
+    let input = Input::new(
+        Data::Stored(tensor.handle),
+        tensor.dtype,
+        rows,
+        selection.order,
+    )?;
+    run(
+        &tensor.client,
+        &tensor.device,
+        &shape,
+        &input,
+        selection,
+        outputs,
+        planner,
+    )
+}
 
+/// [`top_k`] of a tensor that is evaluated as it is read.
+#[cfg_attr(not(feature = "fusion"), allow(dead_code))]
+pub(crate) fn top_k_of_produced(
+    tensor: Produced,
+    selection: Selection,
+    outputs: Outputs,
+) -> Result<Selected, Error> {
+    let (device, shape, dtype) = (tensor.device.clone(), tensor.shape.clone(), tensor.dtype);
+    selection.check(&shape, outputs.index_dtype())?;
+    let rows = Rows::dense(&shape, selection.dim);
+    let input = Input::new(Data::Produced(tensor.into()), dtype, rows, selection.order)?;
+    let (client, tuning) = (&device.client(), &Tuning::new(&device.client()));
+    run(
+        client,
+        &device,
+        &shape,
+        &input,
+        selection,
+        outputs,
+        Planner::new(tuning, client),
+    )
+}
+
+/// How `selection` would read a row-major tensor that is not empty.
+#[cfg_attr(not(feature = "fusion"), allow(dead_code))]
+pub(crate) fn reading(
+    client: &Client,
+    shape: &Shape,
+    dtype: DType,
+    selection: Selection,
+) -> Reading {
+    let problem = Problem {
+        rows: &Rows::dense(shape, selection.dim),
+        k: selection.k,
+        value_bytes: dtype.size(),
+        has_vector: true,
+        stage: Stage::Whole { level: 0 },
+    };
+    Planner::new(&Tuning::new(client), client).reading(&problem, selection.goal)
+}
+
+fn run(
+    client: &Client,
+    device: &CubeDevice,
+    shape: &Shape,
+    input: &Input,
+    selection: Selection,
+    outputs: Outputs,
+    planner: Planner,
+) -> Result<Selected, Error> {
     // Words, values and scratch are all counted in at most this many items.
-    let stored = tensor.handle.size() as usize / tensor.dtype.size().min(4);
-    let gpu = Gpu::new(&tensor.client, planner, stored.max(shape.num_elements()));
-    let output_shape = selection.output_shape(&shape);
+    let gpu = Gpu::new(
+        client,
+        planner,
+        input.data.extent(input.dtype).max(shape.num_elements()),
+    );
+    let output_shape = selection.output_shape(shape);
     let output = Output::new(
         &gpu,
         output_shape.num_elements(),
         output_shape[selection.dim + 1..].iter().product(),
-        tensor.dtype,
-        with_values,
-        index_dtype.map(DType::from),
+        input.dtype,
+        !matches!(outputs, Outputs::Indices(_)),
+        outputs.index_dtype().map(DType::from),
     )?;
     if output_shape.num_elements() > 0 {
-        select(&gpu, &input, selection, &output)?;
+        select(&gpu, input, selection, &output)?;
     }
 
     let wrap = |handle, dtype| {
-        let (client, device) = (tensor.client.clone(), tensor.device.clone());
-        CubeTensor::new_contiguous(client, device, output_shape.clone(), handle, dtype)
+        CubeTensor::new_contiguous(
+            client.clone(),
+            device.clone(),
+            output_shape.clone(),
+            handle,
+            dtype,
+        )
     };
     Ok(Selected {
-        values: output.values.map(|handle| wrap(handle, tensor.dtype)),
+        values: output.values.map(|handle| wrap(handle, input.dtype)),
         indices: output
             .indices
             .map(|handle| wrap(handle, output.index_dtype)),
@@ -140,8 +226,7 @@ fn by_lists(
             (plan.bundles * plan.parts).div_ceil(teams_per_cube),
             plan.cube.units,
             input.source(plan.lanes),
-            input.origin(output),
-            output.sink(len),
+            output.sink(input, len),
             ListWorkLaunch::new(
                 selection.k as u32,
                 if selection.last { u32::MAX } else { 0 },
@@ -166,7 +251,7 @@ fn by_lists(
     run(&winners);
     let values = winners.values.expect("values were asked for");
     let rows = Rows::dense(&[rows, len], 1);
-    let mut input = Input::new(values, input.dtype, rows, selection.order)?;
+    let mut input = Input::new(Data::Stored(values), input.dtype, rows, selection.order)?;
     (input.stage, input.positions) = (Stage::Winners, winners.indices);
     select(gpu, &input, selection, output)
 }
@@ -178,8 +263,7 @@ fn by_window(gpu: &Gpu, input: &Input, selection: Selection, output: &Output, pl
         input.rows.count(),
         plan.cube.units,
         input.source(input.problem(selection.k).lanes()),
-        input.origin(output),
-        output.sink(selection.k),
+        output.sink(input, selection.k),
         selection.k as u32,
         plan.capacity,
         plan.cube,
@@ -221,7 +305,12 @@ fn by_groups(
         ..selection
     };
     let groups = Rows::dense(&[rows, plan.groups], 1);
-    let mut maxima = Input::new(maxima, unsigned(key_bytes), groups, Order::Largest)?;
+    let mut maxima = Input::new(
+        Data::Stored(maxima),
+        unsigned(key_bytes),
+        groups,
+        Order::Largest,
+    )?;
     maxima.stage = input.stage.next_level();
     select(gpu, &maxima, among_groups, &best)?;
 

@@ -6,14 +6,15 @@ use cubecl::prelude::*;
 use cubecl::server::Handle;
 
 use crate::Error;
-use crate::gpu::kernel::{OriginLaunch, SinkLaunch, SourceLaunch};
-use crate::gpu::launch::{Gpu, buffer, key_type, keys, strided, unsigned};
+use crate::gpu::data::Data;
+use crate::gpu::kernel::{SinkLaunch, SourceLaunch};
+use crate::gpu::launch::{Gpu, buffer, key_type, keys, unsigned};
 use crate::gpu::plan::{Problem, Stage};
 use crate::spec::{KeyMap, Order, Rows};
 
 #[derive(Clone)]
 pub(super) struct Input {
-    handle: Handle,
+    pub data: Data,
     map: KeyMap,
     pub dtype: DType,
     pub rows: Rows,
@@ -32,9 +33,9 @@ pub(super) struct Shortlist {
 }
 
 impl Input {
-    pub fn new(handle: Handle, dtype: DType, rows: Rows, order: Order) -> Result<Self, Error> {
+    pub fn new(data: Data, dtype: DType, rows: Rows, order: Order) -> Result<Self, Error> {
         Ok(Self {
-            handle,
+            data,
             map: KeyMap::new(dtype, order)?,
             dtype,
             rows,
@@ -49,7 +50,7 @@ impl Input {
             rows: &self.rows,
             k,
             value_bytes: self.dtype.size(),
-            has_vector: self.handle.size_in_used() >= 16,
+            has_vector: self.data.has_vector(),
             stage: self.stage,
         }
     }
@@ -61,7 +62,7 @@ impl Input {
     pub fn source(&self, lanes: usize) -> SourceLaunch {
         let shortlist = self.shortlist.as_ref();
         SourceLaunch::new(
-            strided(&self.handle, self.dtype, &self.rows, lanes > 1),
+            self.data.strided(self.dtype, &self.rows, lanes > 1),
             self.rows.count(),
             self.rows.len as u32,
             shortlist.map(|list| buffer(&list.groups, 4)).into(),
@@ -69,17 +70,6 @@ impl Input {
             shortlist.map_or(0, |list| list.group_bits),
             keys(&self.map, self.dtype),
             lanes as u32,
-        )
-    }
-
-    pub fn origin<E: Numeric>(&self, output: &Output) -> OriginLaunch<E> {
-        let values = output.values.as_ref().map(|_| &self.handle);
-        let positions = output.indices.as_ref().and(self.positions.as_ref());
-        OriginLaunch::new(
-            values
-                .map(|handle| buffer(handle, self.dtype.size()))
-                .into(),
-            positions.map(|handle| buffer(handle, 4)).into(),
         )
     }
 }
@@ -120,12 +110,15 @@ impl Output {
         dtype_to_storage_type(unsigned(self.index_dtype.size()))
     }
 
-    /// For `len` results in each row.
-    pub fn sink<E: Numeric, I: Numeric>(&self, len: usize) -> SinkLaunch<E, I> {
+    /// For `len` results in each row of `input`.
+    pub fn sink<E: Numeric, I: Numeric>(&self, input: &Input, len: usize) -> SinkLaunch<E, I> {
         let bind = |handle: &Option<Handle>, size| handle.as_ref().map(|it| buffer(it, size));
         SinkLaunch::new(
             bind(&self.values, self.value_type.size()).into(),
             bind(&self.indices, self.index_dtype.size()).into(),
+            bind(&input.positions, 4)
+                .filter(|_| self.indices.is_some())
+                .into(),
             len,
             self.inner,
         )

@@ -7,9 +7,9 @@ use std::marker::PhantomData;
 
 use cubecl::prelude::*;
 
-use super::flat::{Flat, lane_value};
+use super::flat::Flat;
 use crate::gpu::kernel::keys::Keys;
-use crate::gpu::kernel::strided::{Words, top_word};
+use crate::gpu::kernel::strided::{Words, lane_value, top_word};
 
 /// A test of one value, run on the device.
 ///

@@ -2,7 +2,7 @@
 
 use cubecl::prelude::*;
 
-use crate::gpu::kernel::strided::{Strided, Words, double_word};
+use crate::gpu::kernel::strided::{Strided, Words};
 
 #[derive(CubeLaunch, CubeType)]
 pub struct Flat {
@@ -110,23 +110,5 @@ impl Flat {
             }
         }
         words
-    }
-}
-
-/// The value in `lane`, with its bits unchanged.
-#[cube]
-pub fn lane_value<T: Numeric>(words: Words, #[comptime] lane: u32) -> T {
-    let bits = T::size_bits();
-    let kind = elem_type_of::<T>();
-    let word = words.extract(comptime!(lane as usize * bits / 32));
-    if comptime!(bits == 64) {
-        T::reinterpret(double_word::<u64>(words, lane))
-    } else if comptime!(bits == 32) {
-        T::reinterpret(word)
-    } else if comptime!(kind.is_float()) {
-        // WGSL has 16-bit floats and no 16-bit ints to go through.
-        Vector::<T, Const<2>>::reinterpret(word).extract(comptime!(lane as usize % 2))
-    } else {
-        T::cast_from(word >> comptime!(lane * bits as u32 % 32))
     }
 }

@@ -5,10 +5,10 @@
 
 use cubecl::prelude::*;
 
-use super::flat::{Flat, lane_value};
+use super::flat::Flat;
 use super::tile::{Scanned, TILE, Tile};
 use crate::gpu::collective::CubeShape;
-use crate::gpu::kernel::strided::Words;
+use crate::gpu::kernel::strided::{Words, lane_value};
 
 /// What follows the kept values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

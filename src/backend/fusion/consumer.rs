@@ -1,0 +1,210 @@
+//! The selections in a stream, Burn's and ours: recognizing them, and running them on our kernels.
+
+use burn_cubecl::CubeBackend;
+use burn_cubecl::fusion::CubeFusionHandle;
+use burn_cubecl::tensor::CubeTensor;
+use burn_fusion::stream::{Context, ScalarId};
+use burn_ir::{
+    BackendIr, CustomOpIr, NumericOperationIr, OperationIr, ScalarIr, TensorHandle, TensorIr,
+};
+use burn_tensor::{DType, IntDType};
+
+use super::custom::{self, from_scalars};
+use crate::gpu::{self, Outputs, Produced, Reading, Scan, Tuning};
+use crate::spec::accept;
+use crate::{Error, Selection, TopKOptions};
+
+pub(super) type Stream = Context<CubeFusionHandle>;
+
+#[derive(Clone, Copy)]
+enum Kind<'a> {
+    TopK { dim: usize },
+    ArgMax { dim: usize },
+    ArgMin { dim: usize },
+    Ours { scalars: &'a [ScalarIr] },
+    ScanMask,
+}
+
+/// A selection in a block. Its tensors are relative to the block, so their shapes are not real.
+pub(super) struct Consumer<'a> {
+    kind: Kind<'a>,
+    pub input: &'a TensorIr,
+    /// The values and the indices, or a scan and its count.
+    outputs: [Option<&'a TensorIr>; 2],
+}
+
+impl<'a> Consumer<'a> {
+    pub fn recognize(operation: &'a OperationIr) -> Option<Self> {
+        use NumericOperationIr as Op;
+        let operation = match operation {
+            OperationIr::Custom(operation) => return Self::ours(operation),
+            OperationIr::NumericFloat(_, operation) | OperationIr::NumericInt(_, operation) => {
+                operation
+            }
+            _ => return None,
+        };
+        let (kind, input, outputs) = match operation {
+            Op::TopK(op) => (
+                Kind::TopK { dim: op.axis },
+                &op.input,
+                [Some(&op.out), None],
+            ),
+            Op::ArgTopK(op) => (
+                Kind::TopK { dim: op.axis },
+                &op.input,
+                [None, Some(&op.out)],
+            ),
+            Op::ArgMax(op) => (
+                Kind::ArgMax { dim: op.axis },
+                &op.input,
+                [None, Some(&op.out)],
+            ),
+            Op::ArgMin(op) => (
+                Kind::ArgMin { dim: op.axis },
+                &op.input,
+                [None, Some(&op.out)],
+            ),
+            Op::TopKWithIndices(op) => (
+                Kind::TopK { dim: op.dim },
+                &op.tensor,
+                [Some(&op.out), Some(&op.out_indices)],
+            ),
+            _ => return None,
+        };
+        Some(Self {
+            kind,
+            input,
+            outputs,
+        })
+    }
+
+    fn ours(operation: &'a CustomOpIr) -> Option<Self> {
+        let (scalars, outputs) = (
+            &operation.scalars[..],
+            [0, 1].map(|at| operation.outputs.get(at)),
+        );
+        let (kind, outputs) = match operation.id.as_str() {
+            custom::SELECT | custom::SELECT_VALUES => (Kind::Ours { scalars }, outputs),
+            custom::SELECT_INDICES => (Kind::Ours { scalars }, [None, outputs[0]]),
+            custom::SCAN_MASK => (Kind::ScanMask, outputs),
+            _ => return None,
+        };
+        let input = &operation.inputs[0];
+        Some(Self {
+            kind,
+            input,
+            outputs,
+        })
+    }
+
+    /// How it would read a produced input, and as which dtype. `None` if it would not read at all.
+    pub fn reading(
+        &self,
+        client: &cubecl::client::Client,
+        stream: &Stream,
+    ) -> Option<(Reading, DType)> {
+        let input = &stream.tensors[&self.input.id];
+        match self.selection(stream) {
+            _ if input.shape.num_elements() == 0 => None,
+            Some(selection) if selection.k == 0 => None,
+            Some(selection) => Some((
+                gpu::reading(client, &input.shape, input.dtype, selection),
+                input.dtype,
+            )),
+            None => Some((
+                Reading {
+                    passes: 1,
+                    lanes: 4,
+                },
+                DType::U32,
+            )),
+        }
+    }
+
+    /// Runs it on its stored input, or on a `produced` one.
+    pub fn run(&self, stream: &mut Stream, produced: Option<Produced>) {
+        let [values, indices] = self
+            .outputs
+            .map(|output| output.map(|it| stream.tensors[&it.id].id));
+        let (name, index_dtype) = (self.name(), self.index_dtype());
+        let results = if let Some(selection) = self.selection(stream) {
+            let outputs = Outputs::new(values.is_some(), index_dtype);
+            let selected = match produced {
+                Some(produced) => gpu::top_k_of_produced(produced, selection, outputs),
+                None => gpu::top_k(self.stored_input(stream), selection, outputs),
+            };
+            let selected = accept(name, selected);
+            [selected.values, selected.indices]
+        } else {
+            let count_dtype = index_dtype.expect("a scan has a count");
+            let scan = match produced {
+                Some(produced) => Scan::of_produced(produced, count_dtype),
+                None => {
+                    let mask = self.stored_input(stream);
+                    Scan::of_mask(&mask, count_dtype, &Tuning::new(&mask.client))
+                }
+            };
+            let scan = accept(name, scan);
+            let count = scan.counts();
+            [Some(scan.words), Some(count)]
+        };
+        for (id, tensor) in [values, indices].into_iter().zip(results) {
+            if let Some((id, tensor)) = id.zip(tensor) {
+                stream.handles.register_handle(id, tensor.into());
+            }
+        }
+    }
+
+    fn stored_input(&self, stream: &mut Stream) -> CubeTensor {
+        let input = &stream.tensors[&self.input.id];
+        // Only the op itself knows whether it is the input's last reader.
+        CubeBackend::float_tensor(TensorHandle {
+            handle: stream.handles.get_handle(&input.id, &self.input.status),
+            shape: input.shape.clone(),
+        })
+    }
+
+    /// `None` for a scan.
+    fn selection(&self, stream: &Stream) -> Option<Selection> {
+        let shape = &stream.tensors[&self.input.id].shape;
+        let selection = match self.kind {
+            Kind::ScanMask => return None,
+            Kind::Ours { scalars } => {
+                let real = |id: &ScalarIr| stream.scalars[&ScalarId { value: id.elem() }];
+                return Some(from_scalars(scalars.iter().map(real)));
+            }
+            Kind::TopK { dim } => {
+                let output = self.outputs[0]
+                    .or(self.outputs[1])
+                    .expect("it has an output");
+                let k = stream.tensors[&output.id].shape[dim];
+                Selection::top_k(shape, k, TopKOptions::default().dim(dim))
+            }
+            Kind::ArgMax { dim } => Selection::arg_max(shape, dim, false),
+            Kind::ArgMin { dim } => Selection::arg_min(shape, dim, false),
+        };
+        let (name, selection) = (self.name(), accept(self.name(), selection));
+        if let Err(Error::IndexOverflow { len, dtype }) = selection.check(shape, self.index_dtype())
+        {
+            panic!(
+                "{name}: indices into a dim of {len} values do not fit {dtype:?}; an Int tensor's \
+                 indices have its own dtype there, so widen that or call top_k, arg_max or arg_min"
+            );
+        }
+        Some(selection)
+    }
+
+    fn index_dtype(&self) -> Option<IntDType> {
+        self.outputs[1].map(|indices| indices.dtype.into())
+    }
+
+    fn name(&self) -> &'static str {
+        match self.kind {
+            Kind::TopK { .. } => "Burn's topk",
+            Kind::ArgMax { .. } => "Burn's argmax",
+            Kind::ArgMin { .. } => "Burn's argmin",
+            Kind::Ours { .. } => "top_k",
+            Kind::ScanMask => "scan_mask",
+        }
+    }
+}

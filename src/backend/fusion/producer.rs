@@ -1,0 +1,186 @@
+//! The elementwise ops that feed a selection, as a trace for Burn's fuse-on-read engine.
+//!
+//! Only ops whose results nothing else will read are taken. So evaluating them writes nothing, and a
+//! kernel may do it anywhere, as often as it likes.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+
+use burn_cubecl::CubeDevice;
+use burn_cubecl_fusion::engine::codegen::ir::{
+    FuseBlockConfig, FuseOp, GlobalArgsLaunch, RefLayout, VirtualLayout,
+};
+use burn_cubecl_fusion::engine::fuser::TraceOperationFuser;
+use burn_cubecl_fusion::engine::launch::FuseTraceLauncher;
+use burn_cubecl_fusion::engine::launch::runner::{
+    TraceRunner, Vectorization, VectorizationAxis, VectorizationHandle,
+};
+use burn_cubecl_fusion::engine::launch::vectorization::Vect;
+use burn_cubecl_fusion::engine::settings::{FuseSettings, RefLayoutSetting};
+use burn_cubecl_fusion::engine::trace::FuseTrace;
+use burn_cubecl_fusion::optim::elemwise::ElemwiseRunner;
+use burn_fusion::OperationFuser;
+use burn_ir::{OperationIr, TensorId, TensorIr};
+use burn_tensor::Shape;
+use cubecl::client::Client;
+
+use super::consumer::{Consumer, Stream};
+use crate::gpu::Produced;
+
+/// The most buffers that a selection's kernel binds, less the output that Burn's estimate allows for.
+const RESERVED_BINDINGS: u32 = 4;
+
+/// Up to this many passes, fusing always gains: a second pass reads from the cache.
+const FEW_PASSES: usize = 2;
+
+pub(super) struct Producer {
+    trace: FuseTrace,
+    /// Whether it has an op that costs more than the bytes that it saves.
+    costly: bool,
+}
+
+impl Producer {
+    /// `operations` as the producer of `result`, if they are elementwise and leave nothing behind.
+    pub fn new(client: &Client, operations: &[OperationIr], result: &TensorIr) -> Option<Self> {
+        let mut outputs = operations.iter().flat_map(OperationIr::outputs);
+        outputs.find(|output| output.id == result.id)?;
+
+        let settings = FuseSettings {
+            inplace: false,
+            ref_layout: RefLayoutSetting::OnlyContiguous,
+            ..FuseSettings::default()
+        };
+        let bindings = client.properties().hardware.max_bindings;
+        let mut fuser =
+            TraceOperationFuser::new(bindings.saturating_sub(RESERVED_BINDINGS), settings);
+        operations
+            .iter()
+            .for_each(|operation| fuser.fuse(operation));
+        if fuser.len() < operations.len() {
+            return None;
+        }
+        // Handing the result to a next block is how the engine tells which local holds it.
+        fuser.next_block([result], settings, false);
+        let mut trace = fuser.finish();
+        trace.blocks.truncate(1);
+
+        let (block, resources) = (&trace.blocks[0], &trace.resources);
+        let plain = resources.views.is_empty()
+            && resources.indexed.is_empty()
+            && resources
+                .inputs
+                .iter()
+                .all(|input| input.as_normal_tensor().is_some());
+        let costly = block.ops.iter().any(is_costly);
+        (plain && resources.outputs.is_empty() && block.shape_ref == result.shape)
+            .then_some(Self { trace, costly })
+    }
+
+    /// The input of `consumer`, with this one's own inputs taken from the stream. `None`, with the
+    /// stream untouched, where storing it would be faster.
+    pub fn feed(
+        &self,
+        consumer: &Consumer,
+        device: &CubeDevice,
+        stream: &mut Stream,
+    ) -> Option<Produced> {
+        let client = device.client();
+        let (reading, dtype) = consumer.reading(&client, stream)?;
+        let bytes = |tensor: &TensorIr| {
+            let real = &stream.tensors[&tensor.id];
+            real.shape.num_elements() * real.dtype.size()
+        };
+        let inputs = self.trace.resources.inputs.iter();
+        let read: usize = inputs
+            .filter_map(|input| Some(bytes(input.as_normal_tensor()?.0)))
+            .sum();
+        let (passes, stored) = (reading.passes, bytes(consumer.input));
+        if passes > FEW_PASSES && (self.costly || passes * read > read + (passes + 1) * stored) {
+            return None;
+        }
+
+        let shape = stream.tensors[&consumer.input.id].shape.clone();
+        let capture = Capture {
+            lanes: reading.lanes,
+            captured: Cell::default(),
+        };
+        let launched =
+            FuseTraceLauncher::new(&self.trace, &capture).launch(&client, device, stream);
+        launched.expect("a block with a shape has a layout");
+        let (mut inputs, mut config) = capture.captured.take().expect("the hand-over is a write");
+        let Some(FuseOp::Assign(hand_over)) = config.ops.pop() else {
+            unreachable!("the hand-over is the only write, and writes come last")
+        };
+        config.ref_layout = row_major(&shape, &mut inputs);
+        Some(Produced {
+            device: device.clone(),
+            shape,
+            dtype,
+            inputs,
+            config,
+            result: hand_over.input,
+        })
+    }
+}
+
+fn is_costly(operation: &FuseOp) -> bool {
+    use FuseOp::{Cos, Erf, Exp, Log, Log1p, Powf, Rem, Sin, Tanh};
+    matches!(
+        operation,
+        Cos(_) | Erf(_) | Exp(_) | Log(_) | Log1p(_) | Powf(_) | Rem(_) | Sin(_) | Tanh(_)
+    )
+}
+
+/// Makes positions count through `shape`, whichever input the engine chose to follow.
+fn row_major(shape: &Shape, inputs: &mut GlobalArgsLaunch) -> RefLayout {
+    let strides = (1..=shape.num_dims()).map(|axis| shape[axis..].iter().product());
+    inputs.runtime_layouts = shape.iter().copied().chain(strides).collect();
+    RefLayout::Virtual(VirtualLayout::Runtime { pos: 0 })
+}
+
+/// Keeps the arguments that the engine prepares, since a selection makes several launches of them.
+struct Capture {
+    lanes: usize,
+    captured: Cell<Option<(GlobalArgsLaunch, FuseBlockConfig)>>,
+}
+
+impl TraceRunner for Capture {
+    type Error = Infallible;
+
+    fn run<'a>(
+        &'a self,
+        _: &'a Client,
+        inputs: GlobalArgsLaunch,
+        _: GlobalArgsLaunch,
+        configs: &'a [FuseBlockConfig],
+    ) -> Result<(), Infallible> {
+        self.captured.set(Some((inputs, configs[0].clone())));
+        Ok(())
+    }
+}
+
+impl Vectorization for Capture {
+    /// As for Burn's elementwise kernel, but no wider than the selection reads.
+    fn vectorization<'a>(
+        &self,
+        stream: &Stream,
+        chosen: &mut BTreeMap<TensorId, Vect>,
+        inputs: impl Iterator<Item = VectorizationHandle<'a>>,
+        outputs: impl Iterator<Item = &'a TensorIr>,
+        reshaped: impl Iterator<Item = (&'a TensorIr, &'a TensorIr, bool)>,
+        swapped: impl Iterator<Item = (&'a TensorIr, &'a TensorIr, bool, &'a (usize, usize))>,
+        sizes: &[usize],
+        _: usize,
+        axis: VectorizationAxis,
+    ) {
+        let sizes: Vec<usize> = sizes
+            .iter()
+            .copied()
+            .filter(|&size| size <= self.lanes)
+            .collect();
+        ElemwiseRunner.vectorization(
+            stream, chosen, inputs, outputs, reshaped, swapped, &sizes, self.lanes, axis,
+        );
+    }
+}

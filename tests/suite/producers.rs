@@ -1,0 +1,426 @@
+//! Elementwise producers, evaluated inside a selection's reads after `install()`.
+
+use burn::prelude::*;
+use burn::tensor::{DType, FloatDType, IntDType};
+use burn_select::prelude::*;
+use fastrand::Rng;
+
+use crate::devices::{self, in_own_process};
+use crate::install::{installed, ours};
+use crate::launches::observe;
+use crate::support::array::Array;
+use crate::support::inputs::{Pattern, encode, generate, pick, size};
+use crate::support::masks::{flattened, partition_order, take, where_is};
+use crate::support::oracle::{Query, answer};
+
+/// Results that are read only once the whole graph is queued.
+type Pending = Vec<Box<dyn FnOnce() -> Array>>;
+
+macro_rules! pending {
+    ($($tensor:expr),*) => {
+        vec![$({ let tensor = $tensor; Box::new(move || Array::of(tensor)) as Box<dyn FnOnce() -> Array> }),*]
+    };
+}
+
+fn read(pending: Pending) -> Vec<Array> {
+    pending.into_iter().map(|read| read()).collect()
+}
+
+/// Multiples of a quarter, so that sums and small products are exact however they are contracted.
+fn quarters<const D: usize>(rng: &mut Rng, shape: [usize; D], device: &Device) -> Tensor<D> {
+    let mut input = generate(rng, Pattern::Zeros, DType::F32, &shape);
+    input
+        .bits
+        .fill_with(|| encode(f64::from(rng.i32(-200..200)) / 4.0, DType::F32));
+    input.tensor(device)
+}
+
+fn select(x: Tensor<2>, dim: usize, query: Query, burns_spelling: bool) -> Pending {
+    let options = TopKOptions::default().dim(dim);
+    let (values, indices) = match query {
+        Query::ArgMax { .. } if burns_spelling => return pending![x.argmax(dim)],
+        Query::ArgMax { .. } => return pending![x.arg_max(dim)],
+        Query::ArgMin { .. } => return pending![x.arg_min(dim)],
+        Query::Largest(k) if burns_spelling => x.topk_with_indices(k, dim),
+        Query::Largest(k) => x.top_k_with(k, options),
+        Query::Smallest(k) => x.top_k_with(k, options.smallest()),
+        Query::Nth(nth) => x.nth_value(nth, dim),
+        Query::Partition(nth) => x.partition(nth, dim),
+    };
+    pending![indices, values]
+}
+
+#[track_caller]
+fn check_selected(got: Pending, input: &Array, dim: usize, query: Query, context: &str) {
+    let expected = answer(input, dim, query);
+    for (got, expected) in read(got).iter().zip([expected.indices, expected.values]) {
+        got.assert_same(
+            &expected,
+            &format!("{query:?} along {dim} of {:?}: {context}", input.shape),
+        );
+    }
+}
+
+const ARG_MAX: Query = Query::ArgMax { last: false };
+
+#[test]
+fn a_producer_adds_no_launch_under_any_plan() {
+    installed(|device| {
+        let rng = &mut Rng::with_seed(100);
+        for (shape, dim, query) in [
+            ([300, 64], 1, Query::Largest(4)),
+            ([21, 400], 0, ARG_MAX),
+            ([21, 401], 0, Query::Smallest(3)),
+            ([2, 300_001], 1, ARG_MAX),
+            ([5, 3001], 1, Query::Largest(100)),
+            ([3000, 6], 0, Query::Largest(40)),
+            ([3, 70_000], 1, Query::Largest(50)),
+            ([2, 20_002], 1, Query::Largest(5000)),
+            ([90, 9], 1, Query::Nth(4)),
+            ([4, 2000], 1, Query::Partition(700)),
+            ([1, 100_000], 1, Query::Nth(50_000)),
+        ] {
+            let (x, bias) = (
+                quarters(rng, shape, device),
+                quarters(rng, [1, shape[1]], device),
+            );
+            let producers: [&dyn Fn() -> Tensor<2>; 2] =
+                [&|| x.clone().abs(), &|| x.clone() / 0.5 + bias.clone()];
+            // With one row, the bias is as large as the input, and many passes would read it too often.
+            let fusable = if shape[0] <= 2 && query != ARG_MAX {
+                1
+            } else {
+                2
+            };
+            for (number, produce) in producers.iter().enumerate().take(fusable) {
+                let (stored, burns) = (produce(), number == 1);
+                let input = Array::of(stored.clone());
+                let (_bare, bare) = observe(device, || select(stored, dim, query, burns));
+                for run in ["first", "cached"] {
+                    let (got, kernels) = observe(device, || select(produce(), dim, query, burns));
+                    assert_eq!(
+                        kernels, bare,
+                        "{query:?} of {shape:?}, producer {number}, {run} run"
+                    );
+                    check_selected(got, &input, dim, query, run);
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn a_comparison_adds_no_launch_to_a_compaction() {
+    installed(|device| {
+        let rng = &mut Rng::with_seed(101);
+        for (shape, threshold) in [([3, 1000], 0.0), ([7, 777], 40.0), ([1, 3], -99.0)] {
+            let x = quarters(rng, shape, device);
+            let (input, mask) = (flattened(&Array::of(x.clone())), || {
+                x.clone().greater_elem(threshold)
+            });
+            let flags: Vec<bool> = Array::of(mask())
+                .bits
+                .iter()
+                .map(|&flag| flag != 0)
+                .collect();
+            let (kept, order) = (where_is(&flags, true), partition_order(&flags));
+            let positions = Array {
+                bits: (0..flags.len() as u64).collect(),
+                ..input.clone()
+            };
+            let three = |work: &dyn Fn() -> Pending, expected: Array| {
+                let (got, kernels) = observe(device, work);
+                assert_eq!((ours(&kernels), kernels.len()), (3, 3), "{kernels:#?}");
+                read(got)[0].assert_same(&expected, &format!("{shape:?}"));
+            };
+            three(
+                &|| pending![x.clone().masked_select(mask())],
+                take(&input, 0, &kept, kept.len()),
+            );
+            three(
+                &|| pending![x.clone().masked_select_padded(mask(), 99).values],
+                take(&input, 0, &kept, 99),
+            );
+            three(
+                &|| pending![x.clone().partition_by(mask()).values],
+                take(&input, 0, &order, order.len()),
+            );
+            three(
+                &|| pending![mask().true_indices()],
+                take(&positions, 0, &kept, kept.len()),
+            );
+        }
+    });
+}
+
+#[test]
+fn a_fused_producer_is_never_allocated() {
+    installed(|device| {
+        let largest = || {
+            device.sync().unwrap();
+            let pools = device
+                .memory_pool_report()
+                .expect("a CubeCL device has pools");
+            pools
+                .iter()
+                .map(|pool| pool.largest_alloc)
+                .max()
+                .unwrap_or(0)
+        };
+        let (rng, shape) = (&mut Rng::with_seed(102), [64, 20_000]);
+        let (x, bias) = (
+            quarters(rng, [1, shape[1]], device).expand(shape),
+            quarters(rng, [shape[0], 1], device),
+        );
+        let produce = || x.clone() * 2.0 + bias.clone();
+        let values = (shape[0] * shape[1]) as u64;
+
+        let _results = (
+            produce().top_k(50),
+            produce().argmax(1),
+            produce().greater_elem(140.0).true_indices_padded(99),
+        );
+        assert!(
+            largest() < values,
+            "a byte for each value is already too much: {}",
+            largest()
+        );
+        let _stored = produce();
+        assert!(
+            largest() >= 4 * values,
+            "this is how a stored one would show"
+        );
+    });
+}
+
+#[test]
+fn what_would_lose_or_is_still_held_is_stored() {
+    installed(|device| {
+        let x = quarters(&mut Rng::with_seed(103), [2, 20_000], device);
+        let others = |work: &dyn Fn() -> Pending| {
+            let (_results, kernels) = observe(device, work);
+            kernels.len() - ours(&kernels)
+        };
+        assert_eq!(
+            others(&|| pending![x.clone().tanh().top_k_values(50)]),
+            0,
+            "costly, in few passes"
+        );
+        assert_eq!(
+            others(&|| pending![x.clone().tanh().top_k_values(9000)]),
+            1,
+            "costly, in many"
+        );
+        let [y, z] = [1.0, 2.0].map(|offset| x.clone() + offset);
+        let wide = || x.clone() + y.clone() + z.clone();
+        assert_eq!(
+            others(&|| pending![wide().top_k_values(50)]),
+            0,
+            "three inputs, in few passes"
+        );
+        assert_eq!(
+            others(&|| pending![wide().top_k_values(9000)]),
+            1,
+            "three inputs, in many"
+        );
+        assert_eq!(
+            others(&|| pending![(x.clone() * 2.0).top_k_values(0)]),
+            1,
+            "not read at all"
+        );
+
+        let held = x.clone() * 2.0;
+        let got = select(held.clone() + 1.0, 1, Query::Largest(3), false);
+        check_selected(
+            got,
+            &Array::of(x.clone() * 2.0 + 1.0),
+            1,
+            Query::Largest(3),
+            "held",
+        );
+        Array::of(held).assert_same(&Array::of(x.clone() + x), "held");
+    });
+}
+
+/// A view of new values that broadcasts to `shape`.
+fn operand(rng: &mut Rng, shape: [usize; 2], device: &Device) -> Tensor<2> {
+    let [rows, len] = shape;
+    match rng.usize(..7) {
+        0 => quarters(rng, [len, rows], device).transpose(),
+        1 => quarters(rng, [rows, len + 4], device).narrow(1, 0, len),
+        2 => quarters(rng, [1, len], device),
+        3 => quarters(rng, [rows, 1], device),
+        4 => quarters(rng, [len], device).unsqueeze(),
+        5 => quarters(rng, [rows, 1], device).expand(shape),
+        _ => quarters(rng, shape, device),
+    }
+}
+
+/// The results of one or two selections, then whatever the graph holds on to. A `seed` gives the same
+/// graph at any `shape`. With `stepwise`, every step is stored before the next is queued.
+fn random_graph(seed: u64, shape: [usize; 2], device: &Device, stepwise: bool) -> Vec<Array> {
+    let graph = &mut Rng::with_seed(seed);
+    let narrow = devices::dtypes(device).contains(&DType::F16);
+    let (mut shared, mut results) = (
+        vec![quarters(&mut graph.fork(), shape, device)],
+        Pending::new(),
+    );
+    for _ in 0..graph.usize(1..=2) {
+        let operands: Vec<_> = (0..graph.usize(1..=4))
+            .map(|_| operand(&mut graph.fork(), shape, device))
+            .collect();
+        let mut x = shared[graph.usize(..shared.len())].clone();
+        for other in operands {
+            x = match graph.usize(..9) {
+                0 => x.abs() - other,
+                1 => other * 0.5 + x,
+                2 => x.clone().mask_where(x.lower_elem(3.0), other.expand(shape)),
+                3 => (x * 2.0).int().float(),
+                4 => x.clamp(-20.0, 20.0) * 4.0,
+                5 => x.clone() + x.transpose().transpose(),
+                6 => x + shared[0].clone(),
+                7 if narrow => x.cast(FloatDType::F16).cast(FloatDType::F32),
+                _ => x + other,
+            };
+            if stepwise {
+                device.sync().unwrap();
+            }
+            if graph.usize(..6) == 0 {
+                shared.push(x.clone());
+            }
+        }
+        results.extend(consume(graph, x, stepwise));
+    }
+    results.extend(shared.into_iter().flat_map(|held| pending![held]));
+    read(results)
+}
+
+fn consume(graph: &mut Rng, x: Tensor<2>, stepwise: bool) -> Pending {
+    fn settled<K: burn::tensor::kind::Basic>(x: Tensor<2, K>, stepwise: bool) -> Tensor<2, K> {
+        if stepwise {
+            x.device().sync().unwrap();
+        }
+        x
+    }
+    let (dim, share, burns) = (graph.usize(..2), graph.f64(), graph.bool());
+    let k = 1 + (share * share * x.dims()[dim] as f64) as usize;
+    let dtypes = devices::dtypes(&x.device());
+    let options = TopKOptions::default().dim(dim);
+    match graph.usize(..8) {
+        0 => pending![settled(x.greater_elem(5.0), stepwise).arg_where()],
+        1 => pending![
+            x.clone()
+                .masked_select(settled(x.abs().lower_elem(30.0), stepwise))
+        ],
+        2 => {
+            let dtype = [DType::I8, DType::I16, DType::I64, DType::I32][graph.usize(..4)];
+            let dtype = if dtypes.contains(&dtype) {
+                dtype
+            } else {
+                DType::I32
+            };
+            let ints = x.clamp(-99.0, 99.0).int().cast(IntDType::from(dtype));
+            pending![settled(ints, stepwise).top_k_values_with(k, options)]
+        }
+        3 if dtypes.contains(&DType::F16) => {
+            pending![settled(x.cast(FloatDType::F16), stepwise).top_k_values_with(k, options)]
+        }
+        _ => {
+            let queries = [
+                Query::Largest(k),
+                Query::Smallest(k),
+                ARG_MAX,
+                Query::Nth(k - 1),
+                Query::Partition(k - 1),
+            ];
+            select(x, dim, pick(graph, &queries), burns)
+        }
+    }
+}
+
+fn compare_graphs(seeds: std::ops::Range<u64>, device: &Device) {
+    for seed in seeds {
+        let rng = &mut Rng::with_seed(seed);
+        // The second shape meets the plan that the first one left, with other vector widths.
+        for shape in [
+            [size(rng, 9) + 1, 4 * size(rng, 300) + 8],
+            [size(rng, 9) + 1, 2 * size(rng, 99) + 11],
+        ] {
+            let [fused, stepwise] =
+                [false, true].map(|stepwise| random_graph(seed, shape, device, stepwise));
+            for (number, (fused, stepwise)) in fused.iter().zip(&stepwise).enumerate() {
+                fused.assert_same(
+                    stepwise,
+                    &format!("result {number} of seed {seed} at {shape:?}"),
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn random_graphs_give_what_they_give_unfused() {
+    installed(|device| {
+        compare_graphs(0..30, device);
+    });
+}
+
+#[test]
+fn random_graphs_on_several_threads() {
+    installed(|device| {
+        std::thread::scope(|scope| {
+            // Neighbours share some seeds, and so their cached plans.
+            for first in [30, 32, 34] {
+                scope.spawn(move || compare_graphs(first..first + 4, device));
+            }
+        });
+    });
+}
+
+#[test]
+fn gradients_pass_through_a_fused_producer() {
+    installed(|device| {
+        let rng = &mut Rng::with_seed(104);
+        for device in [
+            device.clone().autodiff(),
+            device.clone().autodiff().gradient_checkpointing(),
+        ] {
+            let (x, bias) = (
+                quarters(rng, [6, 40], &device).require_grad(),
+                quarters(rng, [1, 40], &device),
+            );
+            let produce = || x.clone() * 3.0 + bias.clone();
+            let expected = answer(&Array::of(produce()), 1, Query::Largest(5));
+            let (values, kernels) = observe(&device, || produce().top_k(5).0);
+            assert_eq!((ours(&kernels), kernels.len()), (1, 1), "{kernels:#?}");
+
+            let mut threes = expected.values.clone();
+            threes.bits.fill(encode(3.0, DType::F32));
+            let gradient = x.grad(&values.sum().backward()).unwrap();
+            Array::of(gradient).assert_same(&expected.spread(&threes, 1, 40), "the gradient");
+        }
+    });
+}
+
+#[test]
+fn without_install_a_selection_is_lazy_and_its_neighbours_stay_fused() {
+    in_own_process(|| {
+        let device = &devices::cube();
+        let x = quarters(&mut Rng::with_seed(105), [6, 40], device);
+        let expected = answer(
+            &Array::of((x.clone() * 2.0 + 1.0).abs()),
+            1,
+            Query::Largest(2),
+        );
+        let (result, kernels) =
+            observe(device, || ((x * 2.0 + 1.0).abs().top_k_indices(2) + 1) * 2);
+        assert_eq!((ours(&kernels), kernels.len()), (1, 3), "{kernels:#?}");
+        assert!(
+            Array::of(result).bits.into_iter().eq(expected
+                .indices
+                .bits
+                .iter()
+                .map(|index| (index + 1) * 2))
+        );
+    });
+}
