@@ -1,7 +1,7 @@
 use burn::backend::TensorMetadata;
 use burn_cubecl::CubeBackend;
 use burn_cubecl::tensor::CubeTensor;
-use burn_tensor::{BoolDType, IntDType, Shape};
+use burn_tensor::{BoolDType, DType, IntDType, Shape};
 
 use super::{compact_methods, top_k_methods, unique_methods};
 use crate::gpu::{self, Outputs, Scan, Tuning};
@@ -81,6 +81,23 @@ fn group(
     tensor: CubeTensor,
     grouping: Grouping,
 ) -> (CubeTensor, CubeTensor, CubeTensor, CubeTensor) {
+    if grouping.is_compaction() {
+        // The scan stands in for the first positions, in a thirtieth of their room.
+        let scan = accept("unique", Scan::of_runs(&tensor));
+        let (client, device, count) = (tensor.client, tensor.device, scan.counts());
+        let none = CubeTensor::new_contiguous(
+            client.clone(),
+            device,
+            Shape::new([0]),
+            client.empty(0),
+            DType::I32,
+        );
+        let words = CubeTensor {
+            dtype: DType::I32,
+            ..scan.words
+        };
+        return (words, none.clone(), none, count);
+    }
     let groups = accept("unique", gpu::group(&tensor, grouping));
     (groups.firsts, groups.inverse, groups.counts, groups.count)
 }
@@ -93,7 +110,10 @@ fn take(
     capacity: usize,
 ) -> CubeTensor {
     let compaction = grouping.compaction(capacity);
-    accept("unique", gpu::take(tensor, &firsts, &count, compaction))
+    match grouping.is_compaction() {
+        true => compact(tensor, firsts, compaction),
+        false => accept("unique", gpu::take(tensor, &firsts, &count, compaction)),
+    }
 }
 
 fn select(

@@ -218,11 +218,9 @@ fn from_rows(bytes: Bytes, shape: Shape, dim: usize, dtype: DType) -> FlexTensor
     if inner == 1 || shape[dim] == 1 || bytes.is_empty() {
         return FlexTensor::new(bytes, Layout::contiguous(shape), dtype);
     }
-    let outer = shape[..dim].iter().product();
-    let rows = Layout::contiguous(Shape::new([outer, inner, shape[dim]]));
-    FlexTensor::new(bytes, rows.transpose(1, 2), dtype)
-        .to_contiguous()
-        .reshape(shape)
+    with_lane!(dtype.size(), T => {
+        dense(cpu::transpose(cpu::as_lanes::<T>(&bytes), shape[dim], inner), shape, dtype)
+    })
 }
 
 fn spread<T: Lane>(

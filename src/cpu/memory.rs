@@ -53,6 +53,54 @@ pub(super) fn gather<T: Copy>(data: &[T], start: usize, stride: isize, output: &
     }
 }
 
+/// Adds each value to its bin. Like [`scatter`], this loads a few values before it stores any, so
+/// that the loads need not wait to learn where the stores go.
+#[inline(always)]
+pub(super) fn count<T>(values: &[T], counts: &mut [u32], bin: impl Fn(&T) -> usize) {
+    let (fours, rest) = values.as_chunks::<4>();
+    for [a, b, c, d] in fours {
+        for bin in [bin(a), bin(b), bin(c), bin(d)] {
+            counts[bin] += 1;
+        }
+    }
+    rest.iter().for_each(|value| counts[bin(value)] += 1);
+}
+
+/// Puts each value at its place in `output`. The places are asked for in order.
+#[inline(always)]
+pub(super) fn scatter<T: Copy>(values: &[T], output: &mut [T], mut place: impl FnMut(&T) -> usize) {
+    let (fours, rest) = values.as_chunks::<4>();
+    for &[a, b, c, d] in fours {
+        for (place, value) in [
+            (place(&a), a),
+            (place(&b), b),
+            (place(&c), c),
+            (place(&d), d),
+        ] {
+            output[place] = value;
+        }
+    }
+    rest.iter().for_each(|value| output[place(value)] = *value);
+}
+
+/// Fills `output` with `translated` values, a few at a time as in [`count`].
+#[inline(always)]
+pub(super) fn translate<T: Copy, U>(
+    values: &[T],
+    output: &mut [U],
+    mut translated: impl FnMut(T) -> U,
+) {
+    let ((fours, rest), (output_fours, output_rest)) =
+        (values.as_chunks::<4>(), output.as_chunks_mut::<4>());
+    for (four, &[a, b, c, d]) in output_fours.iter_mut().zip(fours) {
+        *four = [translated(a), translated(b), translated(c), translated(d)];
+    }
+    output_rest
+        .iter_mut()
+        .zip(rest)
+        .for_each(|(place, &value)| *place = translated(value));
+}
+
 /// One value from each of `len` equal stretches of `values`, at places that follow no period.
 pub(super) fn sample<T: Copy>(values: &[T], len: usize) -> impl Iterator<Item = T> {
     // Fixed point, with 32 bits of fraction.

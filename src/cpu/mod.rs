@@ -20,6 +20,8 @@ mod spread;
 #[cfg(test)]
 mod tests;
 mod threads;
+#[cfg(feature = "flex")]
+mod transpose;
 mod unique;
 
 #[cfg(feature = "flex")]
@@ -29,6 +31,8 @@ pub(crate) use keys::read_lanes;
 pub(crate) use schedule::select;
 #[cfg(feature = "flex")]
 pub(crate) use spread::spread;
+#[cfg(feature = "flex")]
+pub(crate) use transpose::transpose;
 pub(crate) use unique::group;
 
 /// Evaluates `$body` with `$lane` as the [`Lane`] that is `$size` bytes wide.

@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::bound::count_above;
 use super::keys::{Lane, lane_numbers, lanes, load, splat, store};
+use super::memory;
 
 /// Up to this many vectors of keys, counting each one's rank beats the radix sort.
 const COUNTING_VECTORS: usize = 12;
@@ -90,11 +91,15 @@ impl<K: Lane> Sorter<K> {
         let lowest_bit = varying.extend().trailing_zeros() % 64;
         let bits = (u64::BITS - (distance(least) >> lowest_bit).leading_zeros()).max(1);
         // More buckets than keys would cost more to sum than a pass saves.
-        let widest_digit = (keys.len().ilog2() - 1).clamp(8, 11);
+        let mut widest_digit = (keys.len().ilog2() - 1).clamp(8, 11);
         // Past these bits, so few keys still agree that it is cheaper to repair them afterwards.
         let deciding_bits = keys.len().ilog2() + 8;
         let passes = bits.min(deciding_bits).div_ceil(widest_digit);
-        let digit_bits = bits.div_ceil(passes).min(widest_digit);
+        // Keys made of fields agree more often than that, so a few bits more are worth wider digits.
+        if bits <= passes * (widest_digit + 1) {
+            widest_digit += 1;
+        }
+        let digit_bits = bits.div_ceil(passes).clamp(3, widest_digit);
         let skipped_bits = bits.saturating_sub(passes * digit_bits);
         let buckets = 1usize << digit_bits;
         let digit = |distance: K, pass: u32| {
@@ -108,34 +113,24 @@ impl<K: Lane> Sorter<K> {
             }),
         );
         self.spare.resize(keys.len(), Default::default());
-        self.counts.clear();
-        self.counts.resize(2 * buckets, 0);
-        let (starts, counts) = self.counts.split_at_mut(buckets);
-        let counts = &mut counts[..buckets];
-        for &(distance, _) in &self.entries {
-            counts[digit(distance, 0)] += 1;
-        }
-
         for pass in 0..passes {
+            self.counts.clear();
+            self.counts.resize(buckets, 0);
+            let counts = &mut self.counts[..buckets];
+            memory::count(&self.entries, counts, |&(distance, _)| {
+                digit(distance, pass)
+            });
             let mut total = 0;
-            for (start, count) in starts.iter_mut().zip(counts.iter_mut()) {
-                *start = total;
-                total += std::mem::take(count);
-            }
-            let spare = &mut self.spare[..];
-            let mut place = |entry: (K, u32)| {
-                let next = &mut starts[digit(entry.0, pass)];
-                spare[*next as usize] = entry;
-                *next += 1;
-            };
-            if pass + 1 == passes {
-                self.entries.iter().copied().for_each(place);
-            } else {
-                for &entry in &self.entries {
-                    place(entry);
-                    counts[digit(entry.0, pass + 1)] += 1;
+            for eight in counts.as_chunks_mut::<8>().0 {
+                let owns = *eight;
+                for (count, own) in eight.iter_mut().zip(owns) {
+                    (*count, total) = (total, total + own);
                 }
             }
+            memory::scatter(&self.entries, &mut self.spare, |&(distance, _)| {
+                let next = &mut counts[digit(distance, pass)];
+                std::mem::replace(next, *next + 1) as usize
+            });
             std::mem::swap(&mut self.entries, &mut self.spare);
         }
         if skipped_bits > 0 {

@@ -134,6 +134,18 @@ fn every_search_for_distinct_keys_agrees_with_a_sort() {
                 }))
             })
             .collect();
+        if case % 7 < 2 {
+            let fields = rng.u64(..) & rng.u64(..) | 0x3f << rng.u32(..59) | 0xff << rng.u32(..57);
+            let (fields, constant) = (
+                (if case % 7 == 0 {
+                    fields
+                } else {
+                    0xf << 60 | 0x7f << 25 | 0x3c
+                }) as i64,
+                rng.i64(..),
+            );
+            keys.fill_with(|| (rng.i64(..) & fields) ^ constant);
+        }
         if case % 5 == 0 {
             let places: Vec<usize> = (0..len).collect();
             memory::sample(&places, unique::sample_len(len).min(len))

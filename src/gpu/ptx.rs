@@ -3,9 +3,8 @@
 //! The buffers come from whatever CubeCL device `BURN_DEVICE` names. The PTX is written to the
 //! folder in `BURN_SELECT_PTX_DIR`, if set, for `ptxas`.
 
-use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use burn::backend::DispatchDevice;
 use burn_cubecl::tensor::CubeTensor;
@@ -18,12 +17,10 @@ use cubecl_llvm::{LlvmTarget, PlironArtifact, PlironCompiler, PlironOptions};
 
 use super::plan::Planner;
 use super::select::top_k_planned;
-use super::{Outputs, Rest, Scan, Tuning, below_count, spread};
-use crate::{Compaction, Locations, Selection, TopKOptions};
+use super::{Outputs, Rest, Scan, Tuning, below_count, group_tuned, spread, take};
+use crate::{Compaction, Grouping, Locations, Selection, TopKOptions, UniqueOptions};
 
-thread_local! {
-    static LAUNCHED: RefCell<Vec<Box<dyn CubeKernel>>> = RefCell::default();
-}
+static LAUNCHED: Mutex<Vec<Box<dyn CubeKernel>>> = Mutex::new(Vec::new());
 
 fn device() -> cubecl::Device {
     match Device::default().as_dispatch() {
@@ -46,7 +43,7 @@ pub(super) fn record<K: CubeKernel>(
     build: impl FnOnce(Arc<DeviceProperties>, Arc<TargetProperties>) -> K,
 ) {
     let kernel = build(Arc::new(h100()), Arc::default());
-    LAUNCHED.with_borrow_mut(|launched| launched.push(Box::new(kernel)));
+    LAUNCHED.lock().unwrap().push(Box::new(kernel));
 }
 
 fn compile(kernel: &dyn CubeKernel) -> String {
@@ -105,6 +102,42 @@ fn launch_every_plan() {
             let outputs = Outputs::Both(IntDType::I32);
             top_k_planned(tensor(shape, dtype), selection, outputs, planner).unwrap();
         }
+        for shape in [[4096, 9], [4096, 4096], [4096, 32_768], [1, 4_000_000]] {
+            for describe in [Selection::nth_value, Selection::partition] {
+                let selection = describe(&Shape::new(shape), shape[1] / 2, 1).unwrap();
+                let planner = Planner {
+                    tuning: &tuning,
+                    device: &h100,
+                };
+                top_k_planned(
+                    tensor(shape, dtype),
+                    selection,
+                    Outputs::Both(IntDType::I32),
+                    planner,
+                )
+                .unwrap();
+            }
+        }
+        let (input, shape) = (tensor([4096, 40], dtype), Shape::new([4096, 40]));
+        let all = UniqueOptions::default()
+            .inverse()
+            .counts()
+            .first_occurrence()
+            .distinct_nans();
+        for grouping in [
+            Grouping::values(&shape, all),
+            Grouping::slices(&shape, 0, all),
+            Grouping::runs(&shape, all),
+        ] {
+            let groups = group_tuned(&input, grouping.unwrap(), &tuning).unwrap();
+            take(
+                input.clone(),
+                &groups.firsts,
+                &groups.count,
+                Compaction::Values { capacity: 9 },
+            )
+            .unwrap();
+        }
         for values in [Some(tensor([4, 8], dtype)), None] {
             spread(values, tensor([4, 8], DType::I32), 1, 64, dtype).unwrap();
         }
@@ -130,11 +163,39 @@ fn launch_every_plan() {
     }
 }
 
+/// Each way of reading a producer.
+#[cfg(feature = "fusion")]
+fn launch_with_producers() {
+    use burn_tensor::Tensor;
+
+    use crate::prelude::*;
+
+    let device = Device::default();
+    let stored = |shape| Tensor::<2>::empty(shape, &device);
+    for (shape, k) in [
+        ([64, 256], 8),
+        ([64, 4096], 64),
+        ([64, 50_257], 50),
+        ([1, 40_000], 9000),
+    ] {
+        let (x, bias) = (stored(shape), stored([1, 1]));
+        let _selected = (x / 0.7 + bias).top_k(k);
+        device.sync().unwrap();
+    }
+    let _positions = stored([64, 4096]).greater_elem(0.5).true_indices_padded(9);
+    device.sync().unwrap();
+}
+
 #[test]
 fn every_kernel_compiles_to_ptx() {
+    #[cfg(feature = "fusion")]
+    {
+        crate::install().unwrap();
+        launch_with_producers();
+    }
     launch_every_plan();
     let (mut seen, mut names, mut vectorized) = (HashSet::new(), BTreeSet::new(), BTreeSet::new());
-    for kernel in LAUNCHED.take() {
+    for kernel in LAUNCHED.lock().unwrap().drain(..) {
         if !seen.insert(kernel.id()) {
             continue;
         }
@@ -159,13 +220,25 @@ fn every_kernel_compiles_to_ptx() {
         "CountSelected",
         "GroupMaxima",
         "PackMask",
+        "RankAcrossCubes",
+        "RankInCube",
         "TransferSlices",
         "TransferValues",
         "SelectByLists",
         "SelectByWindow",
     ];
     let others = [
+        "ClaimSlots",
         "ClearBuffer",
+        "CountGroups",
+        "ListSurvivors",
+        "MergeSlices",
+        "NumberRepeats",
+        "NumberRuns",
+        "RankInUnit",
+        "RenumberGroups",
+        "SetNansApart",
+        "TakeListed",
         "CountForSort",
         "MarkBelow",
         "ScatterForSort",

@@ -24,6 +24,9 @@ pub struct Grouping {
 }
 
 impl Grouping {
+    /// The most values that one unit of a GPU compares for one item.
+    pub(crate) const PIECE_WIDTH: usize = 32;
+
     /// The distinct values of a tensor of `shape`.
     pub fn values(shape: &Shape, options: UniqueOptions) -> Result<Self, Error> {
         Self::new(shape, None, options)
@@ -75,6 +78,25 @@ impl Grouping {
     pub(crate) fn items(&self, shape: &Shape) -> usize {
         self.dim
             .map_or_else(|| count_values(shape), |dim| shape[dim])
+    }
+
+    /// Into how many pieces a GPU cuts each item, counting one for NaNs.
+    pub(crate) fn pieces(&self, shape: &Shape) -> usize {
+        match self.width(shape) {
+            ..=Self::PIECE_WIDTH => 1,
+            width => width.div_ceil(Self::PIECE_WIDTH) + usize::from(self.distinct_nans),
+        }
+    }
+
+    /// Values in an item.
+    pub(crate) fn width(&self, shape: &Shape) -> usize {
+        count_values(shape) / self.items(shape).max(1)
+    }
+
+    /// Whether only the first value of each run is wanted, which a compaction gives.
+    pub(crate) fn is_compaction(&self) -> bool {
+        self.arrangement == Arrangement::Consecutive
+            && !(self.firsts || self.inverse || self.counts)
     }
 
     /// The shape of the inverse, which is empty unless asked for.

@@ -39,11 +39,6 @@ pub(crate) struct KeyMap {
 const SIGN: u64 = 1 << 63;
 
 impl KeyMap {
-    /// Whether any bits are a NaN.
-    pub fn is_float(&self) -> bool {
-        self.flip_positive != self.flip_negative
-    }
-
     pub fn new(dtype: DType, order: Order) -> Result<Self, Error> {
         let mantissa_bits = match dtype {
             DType::F64 => Some(52),

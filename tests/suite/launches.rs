@@ -176,6 +176,6 @@ fn ranks_and_uniques_keep_to_their_launch_counts() {
         count(18, &|| Box::new(ids.clone().unique_with(options.inverse())));
         count(22, &|| Box::new(ids.clone().unique_all_padded(9)));
         count(19, &|| Box::new(ids.clone().unique_slices(0, options)));
-        count(4, &|| Box::new(ids.clone().unique_consecutive()));
+        count(3, &|| Box::new(ids.clone().unique_consecutive()));
     });
 }

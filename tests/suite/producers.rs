@@ -242,12 +242,103 @@ fn what_would_lose_or_is_still_held_is_stored() {
     });
 }
 
+#[test]
+fn views_uploads_and_held_tensors_in_mid_expression_do_not_split_a_producer() {
+    installed(|device| {
+        let rng = &mut Rng::with_seed(106);
+        let (x, bias) = (quarters(rng, [8, 40], device), quarters(rng, [40], device));
+        let noise = Array::of(quarters(rng, [8, 40], device));
+        let shared = || {
+            let y = x.clone() * 2.0;
+            y.clone() * y.clone().abs()
+        };
+        let producers: [(&str, &dyn Fn() -> Tensor<2>); 4] = [
+            ("a view", &|| x.clone() / 0.5 + bias.clone().unsqueeze()),
+            ("two views", &|| {
+                (x.clone() / 0.5 + bias.clone().unsqueeze()) * bias.clone().expand([8, 40])
+            }),
+            ("an upload", &|| x.clone() / 0.5 + noise.tensor(device)),
+            ("a dropped intermediate", &shared),
+        ];
+        for (name, produce) in producers.into_iter().flat_map(|it| [it; 2]) {
+            let input = Array::of(produce());
+            let (got, kernels) = observe(device, || {
+                [ARG_MAX, Query::Largest(3)]
+                    .map(|query| (query, select(produce(), 1, query, false)))
+            });
+            assert_eq!(
+                (ours(&kernels), kernels.len()),
+                (2, 2),
+                "{name}: {kernels:#?}"
+            );
+            got.into_iter()
+                .for_each(|(query, got)| check_selected(got, &input, 1, query, name));
+        }
+
+        // The scores are stored for the last launch to move. Their mask is not.
+        let (_kept, kernels) = observe(device, || {
+            let scores = x.clone() * 2.0;
+            scores.clone().masked_select(scores.greater_elem(3.0))
+        });
+        assert!(
+            kernels.len() == 4 && !kernels[0].contains("fuse"),
+            "{kernels:#?}"
+        );
+    });
+}
+
+#[test]
+fn overlapping_frames_and_inexact_values_in_every_float_dtype() {
+    installed(|device| {
+        let rng = &mut Rng::with_seed(107);
+        for dtype in devices::dtypes(device).into_iter().filter(DType::is_float) {
+            let mut normal = |shape: &[usize]| generate(rng, Pattern::Normal, dtype, shape);
+            let (signal, window) = (
+                normal(&[2, 1001]),
+                normal(&[1, 1, 400]).tensor::<3, Float>(device),
+            );
+            let frames =
+                |device| -> Tensor<3> { signal.tensor::<2, Float>(device).unfold(1, 400, 250) };
+            // Burn's own kernels misread these strides, so the frames to compare with are cut on the host.
+            let host = Device::flex();
+            let input =
+                Array::of(Array::of(frames(&host)).tensor::<3, Float>(device) * window.clone());
+            let (values, indices) = (frames(device) * window).top_k(9);
+            check_selected(
+                pending![indices, values],
+                &input,
+                2,
+                Query::Largest(9),
+                dtype.name(),
+            );
+
+            let (x, scale) = (
+                normal(&[4, 9000]).tensor::<2, Float>(device),
+                normal(&[1, 9000]).tensor::<2, Float>(device),
+            );
+            let produce = || x.clone() * scale.clone() + x.clone() * 0.3;
+            let input = Array::of(produce());
+            for query in [Query::Largest(5000), Query::Nth(4000)] {
+                check_selected(
+                    select(produce(), 1, query, false),
+                    &input,
+                    1,
+                    query,
+                    dtype.name(),
+                );
+            }
+        }
+    });
+}
+
 /// A view of new values that broadcasts to `shape`.
 fn operand(rng: &mut Rng, shape: [usize; 2], device: &Device) -> Tensor<2> {
     let [rows, len] = shape;
-    match rng.usize(..7) {
+    match rng.usize(..8) {
+        7 => quarters(rng, [rows, len + 1], device).narrow(1, 1, len),
         0 => quarters(rng, [len, rows], device).transpose(),
-        1 => quarters(rng, [rows, len + 4], device).narrow(1, 0, len),
+        // A slice is a view only if what it cuts off is aligned.
+        1 => quarters(rng, [rows, len + 64], device).narrow(1, 0, len),
         2 => quarters(rng, [1, len], device),
         3 => quarters(rng, [rows, 1], device),
         4 => quarters(rng, [len], device).unsqueeze(),
@@ -266,11 +357,9 @@ fn random_graph(seed: u64, shape: [usize; 2], device: &Device, stepwise: bool) -
         Pending::new(),
     );
     for _ in 0..graph.usize(1..=2) {
-        let operands: Vec<_> = (0..graph.usize(1..=4))
-            .map(|_| operand(&mut graph.fork(), shape, device))
-            .collect();
         let mut x = shared[graph.usize(..shared.len())].clone();
-        for other in operands {
+        for _ in 0..graph.usize(1..=4) {
+            let other = operand(&mut graph.fork(), shape, device);
             x = match graph.usize(..9) {
                 0 => x.abs() - other,
                 1 => other * 0.5 + x,

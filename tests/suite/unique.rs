@@ -16,6 +16,7 @@ on_every_device!(
     nans_merge_and_zeros_keep_their_first_bits,
     values_of_every_dtype_and_pattern,
     slices_along_every_dim,
+    wide_slices_that_nearly_repeat,
     runs_of_every_dtype,
     large_skewed_inputs,
     empty_inputs,
@@ -295,6 +296,44 @@ fn slices_along_every_dim(device: &Device) {
             take(&few, 1, &picks, picks.len()),
             device
         );
+    }
+}
+
+fn wide_slices_that_nearly_repeat(device: &Device) {
+    let rng = &mut Rng::with_seed(87);
+    for (dtype, width) in dtypes(device)
+        .into_iter()
+        .zip([5000, 33, 64, 1025, 70].into_iter().cycle())
+    {
+        let pattern = pick(rng, &[Pattern::Special, Pattern::AnyBits]);
+        let few = generate(rng, pattern, dtype, &[2, 3, width / 2 + 1]);
+        let picks: Vec<usize> = (0..24).map(|_| rng.usize(..3)).collect();
+        let mut input = take(&few, 1, &picks, picks.len());
+        for _ in 0..12 {
+            let at = rng.usize(..input.bits.len());
+            input.bits[at] ^= 1;
+        }
+        for distinct_nans in [false, true] {
+            let rules = Rules {
+                distinct_nans,
+                ..Rules::default()
+            };
+            let (expected, options) = (
+                Expected::new(&input, 1, rules, None),
+                options(rules).inverse(),
+            );
+            let asked = [false, true, false];
+            match dtype.is_float() {
+                true => expected.parts(
+                    input.tensor::<3, Float>(device).unique_slices(1, options),
+                    asked,
+                ),
+                false => expected.parts(
+                    input.tensor::<3, Int>(device).unique_slices(1, options),
+                    asked,
+                ),
+            }
+        }
     }
 }
 

@@ -1,15 +1,14 @@
 //! Running a claimed block: selections on our kernels, with their producers where that gains, and
 //! the rest fused by the other fusers.
 
-use std::ops::Range;
-
 use burn_cubecl::CubeDevice;
 use burn_cubecl::fusion::{CubeOptimization, FallbackOperation, FusedOperation, FusionCubeRuntime};
 use burn_fusion::{FuserStatus, FusionRuntime, OperationFuser};
-use burn_ir::OperationIr;
+use burn_ir::{OperationIr, TensorIr};
 
+use super::ancestry;
 use super::consumer::{Consumer, Stream};
-use super::producer::Producer;
+use super::producer::{Producer, elementwise_fuser};
 
 type Fuser = Box<dyn OperationFuser<CubeOptimization>>;
 type Fallback<'a> = &'a dyn Fn(usize) -> Box<dyn FallbackOperation>;
@@ -29,7 +28,7 @@ struct Segment {
 enum Step {
     Alone(usize),
     Fused {
-        first: usize,
+        places: Vec<usize>,
         optimization: CubeOptimization,
     },
     /// Whether the producer is fused or stored depends on the real shapes.
@@ -62,7 +61,7 @@ impl FusedOperation for SelectionBlock {
         let segment = &self.segment;
         let steps = self.steps.get_or_insert_with(|| {
             let fusers = FusionCubeRuntime::fusers(segment.device.clone());
-            segment.plan(&fusers, 0..segment.operations.len())
+            segment.plan(&fusers)
         });
         segment.run(steps, stream, fallback);
     }
@@ -77,33 +76,90 @@ impl FusedOperation for SelectionBlock {
 }
 
 impl Segment {
-    fn plan(&self, fusers: &[Fuser], mut places: Range<usize>) -> Vec<Step> {
-        let (client, mut steps) = (self.device.client(), Vec::new());
-        while !places.is_empty() {
-            let first = places.start;
-            let next = places.clone().find_map(|at| Some((at, self.consumer(at)?)));
-            let before = first..next.as_ref().map_or(places.end, |(at, _)| *at);
-            let operations = &self.operations[before.clone()];
+    fn plan(&self, fusers: &[Fuser]) -> Vec<Step> {
+        let (mut steps, mut before) = (Vec::new(), Vec::new());
+        for place in self.producers_last() {
+            if self.consumer(place).is_some() {
+                steps.extend(self.plan_selection(fusers, &std::mem::take(&mut before), place));
+            } else {
+                before.push(place);
+            }
+        }
+        steps.extend(self.plan_stored(fusers, &before));
+        steps
+    }
 
-            if let Some(producer) =
-                next.and_then(|(_, next)| Producer::new(&client, operations, next.input))
-            {
-                places.start = before.end + 1;
+    /// Every place, with the ops that only feed a selection put off until just before it.
+    fn producers_last(&self) -> Vec<usize> {
+        let (mut earlier, mut reversed): (Vec<_>, Vec<_>) =
+            ((0..self.operations.len()).collect(), Vec::new());
+        while let Some(place) = earlier.pop() {
+            reversed.push(place);
+            if let Some(consumer) = self.consumer(place) {
+                let feeding = self.feeding(&earlier, consumer.input);
+                earlier.retain(|it| !feeding.contains(it));
+                reversed.extend(feeding.iter().rev());
+            }
+        }
+        reversed.reverse();
+        reversed
+    }
+
+    fn feeding(&self, before: &[usize], input: &TensorIr) -> Vec<usize> {
+        let empty = elementwise_fuser(&self.device.client());
+        ancestry::feeding(&self.operations, before, input, |op| empty.can_fuse(op))
+    }
+
+    /// The selection at `consumer`, and the ops `before` it back to the previous one.
+    fn plan_selection(&self, fusers: &[Fuser], before: &[usize], consumer: usize) -> Vec<Step> {
+        let (client, input) = (
+            self.device.client(),
+            self.consumer(consumer).expect("it was recognized").input,
+        );
+        let feeding = self.feeding(before, input);
+        let mut stored = self.plan_stored(fusers, before);
+
+        // Where they do not all fit one kernel, the earliest are stored after all.
+        let fitting = (0..feeding.len())
+            .map(|skipped| &feeding[skipped..])
+            .find_map(|places| {
+                let operations = places.iter().map(|&place| &self.operations[place]);
+                Some((places, Producer::new(&client, operations, input)?))
+            });
+        if let Some((feeding, producer)) = fitting {
+            let others: Vec<usize> = before
+                .iter()
+                .copied()
+                .filter(|it| !feeding.contains(it))
+                .collect();
+            let mut steps = self.plan_stored(fusers, &others);
+            // Taking the end off a softmax, say, must not break the rest into more kernels.
+            if steps.len() <= stored.len() {
                 steps.push(Step::Fed {
                     producer: Box::new(producer),
-                    consumer: before.end,
-                    storing: self.plan(fusers, before),
+                    storing: self.plan_stored(fusers, feeding),
+                    consumer,
                 });
-            } else if let Some(optimization) = fuse_prefix(fusers, operations) {
-                places.start += optimization.num_ops_fused();
-                steps.push(Step::Fused {
-                    first,
-                    optimization,
-                });
-            } else {
-                places.start += 1;
-                steps.push(Step::Alone(first));
+                return steps;
             }
+        }
+        stored.push(Step::Alone(consumer));
+        stored
+    }
+
+    fn plan_stored(&self, fusers: &[Fuser], mut places: &[usize]) -> Vec<Step> {
+        let mut steps = Vec::new();
+        while let Some(&first) = places.first() {
+            let fused = fuse_prefix(fusers, places.iter().map(|&place| &self.operations[place]));
+            let own;
+            (own, places) =
+                places.split_at(fused.as_ref().map_or(1, CubeOptimization::num_ops_fused));
+            steps.push(
+                fused.map_or(Step::Alone(first), |optimization| Step::Fused {
+                    places: own.to_vec(),
+                    optimization,
+                }),
+            );
         }
         steps
     }
@@ -116,9 +172,9 @@ impl Segment {
                     None => fallback(*at).run(stream),
                 },
                 Step::Fused {
-                    first,
+                    places,
                     optimization,
-                } => optimization.run(stream, &|at| fallback(*first + at)),
+                } => optimization.run(stream, &|at| fallback(places[at])),
                 Step::Fed {
                     producer,
                     storing,
@@ -142,7 +198,10 @@ impl Segment {
 
 /// The best fusion of the first `operations`, by Burn's own rule: the highest score above zero, and
 /// the earliest fuser among equals.
-fn fuse_prefix(fusers: &[Fuser], operations: &[OperationIr]) -> Option<CubeOptimization> {
+fn fuse_prefix<'a>(
+    fusers: &[Fuser],
+    operations: impl Iterator<Item = &'a OperationIr>,
+) -> Option<CubeOptimization> {
     let mut fusers: Vec<Fuser> = fusers.iter().map(|fuser| fuser.clone_dyn()).collect();
     for operation in operations {
         fusers.iter_mut().for_each(|fuser| fuser.fuse(operation));

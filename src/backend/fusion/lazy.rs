@@ -128,8 +128,13 @@ macro_rules! lazy_group {
             IntTensor<Self>,
         ) {
             let items = grouping.items(&tensor.shape);
+            let scan = accept("unique", ScanLayout::new(items)).words();
             let shapes = [
-                Shape::new([items]),
+                Shape::new([if grouping.is_compaction() {
+                    scan
+                } else {
+                    items
+                }]),
                 grouping.inverse_shape(&tensor.shape),
                 Shape::new([if grouping.counts { items } else { 0 }]),
                 Shape::new([1]),

@@ -2,6 +2,8 @@
 //! own on our kernels and evaluates the ops that feed either inside their reads.
 
 #[cfg(feature = "fusion")]
+mod ancestry;
+#[cfg(feature = "fusion")]
 mod block;
 #[cfg(feature = "fusion")]
 mod consumer;

@@ -19,8 +19,8 @@ use burn_cubecl_fusion::engine::launch::runner::{
 use burn_cubecl_fusion::engine::launch::vectorization::Vect;
 use burn_cubecl_fusion::engine::settings::{FuseSettings, RefLayoutSetting};
 use burn_cubecl_fusion::engine::trace::FuseTrace;
-use burn_cubecl_fusion::optim::elemwise::ElemwiseRunner;
-use burn_fusion::OperationFuser;
+
+use burn_fusion::{FuserStatus, OperationFuser};
 use burn_ir::{OperationIr, TensorId, TensorIr};
 use burn_tensor::Shape;
 use cubecl::client::Client;
@@ -42,26 +42,21 @@ pub(super) struct Producer {
 
 impl Producer {
     /// `operations` as the producer of `result`, if they are elementwise and leave nothing behind.
-    pub fn new(client: &Client, operations: &[OperationIr], result: &TensorIr) -> Option<Self> {
-        let mut outputs = operations.iter().flat_map(OperationIr::outputs);
-        outputs.find(|output| output.id == result.id)?;
-
-        let settings = FuseSettings {
-            inplace: false,
-            ref_layout: RefLayoutSetting::OnlyContiguous,
-            ..FuseSettings::default()
-        };
-        let bindings = client.properties().hardware.max_bindings;
-        let mut fuser =
-            TraceOperationFuser::new(bindings.saturating_sub(RESERVED_BINDINGS), settings);
-        operations
-            .iter()
-            .for_each(|operation| fuser.fuse(operation));
-        if fuser.len() < operations.len() {
+    pub fn new<'a>(
+        client: &Client,
+        operations: impl Iterator<Item = &'a OperationIr>,
+        result: &TensorIr,
+    ) -> Option<Self> {
+        let (mut fuser, mut produced) = (elementwise_fuser(client), false);
+        for operation in operations {
+            produced |= operation.outputs().any(|output| output.id == result.id);
+            fuser.fuse(operation);
+        }
+        if !produced || fuser.status() == FuserStatus::Closed {
             return None;
         }
         // Handing the result to a next block is how the engine tells which local holds it.
-        fuser.next_block([result], settings, false);
+        fuser.next_block([result], settings(), false);
         let mut trace = fuser.finish();
         trace.blocks.truncate(1);
 
@@ -102,7 +97,9 @@ impl Producer {
 
         let shape = stream.tensors[&consumer.input.id].shape.clone();
         let capture = Capture {
-            lanes: reading.lanes,
+            width: reading
+                .lanes
+                .min(1 << shape[shape.num_dims() - 1].trailing_zeros()),
             captured: Cell::default(),
         };
         let launched =
@@ -124,6 +121,19 @@ impl Producer {
     }
 }
 
+pub(super) fn elementwise_fuser(client: &Client) -> TraceOperationFuser {
+    let bindings = client.properties().hardware.max_bindings;
+    TraceOperationFuser::new(bindings.saturating_sub(RESERVED_BINDINGS), settings())
+}
+
+fn settings() -> FuseSettings {
+    FuseSettings {
+        inplace: false,
+        ref_layout: RefLayoutSetting::OnlyContiguous,
+        ..FuseSettings::default()
+    }
+}
+
 fn is_costly(operation: &FuseOp) -> bool {
     use FuseOp::{Cos, Erf, Exp, Log, Log1p, Powf, Rem, Sin, Tanh};
     matches!(
@@ -141,7 +151,8 @@ fn row_major(shape: &Shape, inputs: &mut GlobalArgsLaunch) -> RefLayout {
 
 /// Keeps the arguments that the engine prepares, since a selection makes several launches of them.
 struct Capture {
-    lanes: usize,
+    /// The most values to evaluate together. It divides the last dim.
+    width: usize,
     captured: Cell<Option<(GlobalArgsLaunch, FuseBlockConfig)>>,
 }
 
@@ -161,26 +172,38 @@ impl TraceRunner for Capture {
 }
 
 impl Vectorization for Capture {
-    /// As for Burn's elementwise kernel, but no wider than the selection reads.
+    /// An input is read at the full width or value by value: the engine misreads any width between.
     fn vectorization<'a>(
         &self,
-        stream: &Stream,
+        _: &Stream,
         chosen: &mut BTreeMap<TensorId, Vect>,
         inputs: impl Iterator<Item = VectorizationHandle<'a>>,
-        outputs: impl Iterator<Item = &'a TensorIr>,
-        reshaped: impl Iterator<Item = (&'a TensorIr, &'a TensorIr, bool)>,
-        swapped: impl Iterator<Item = (&'a TensorIr, &'a TensorIr, bool, &'a (usize, usize))>,
-        sizes: &[usize],
+        _: impl Iterator<Item = &'a TensorIr>,
+        _: impl Iterator<Item = (&'a TensorIr, &'a TensorIr, bool)>,
+        _: impl Iterator<Item = (&'a TensorIr, &'a TensorIr, bool, &'a (usize, usize))>,
+        supported: &[usize],
         _: usize,
-        axis: VectorizationAxis,
+        _: VectorizationAxis,
     ) {
-        let sizes: Vec<usize> = sizes
+        let width = supported
             .iter()
             .copied()
-            .filter(|&size| size <= self.lanes)
-            .collect();
-        ElemwiseRunner.vectorization(
-            stream, chosen, inputs, outputs, reshaped, swapped, &sizes, self.lanes, axis,
-        );
+            .filter(|&size| size <= self.width)
+            .max()
+            .unwrap_or(1);
+        for input in inputs {
+            let VectorizationHandle::NormalInput(handle, tensor) = input else {
+                unreachable!("a producer has no quantized input")
+            };
+            let mut axes = tensor.shape.iter().zip(handle.strides.iter()).rev();
+            let vect = match axes.next() {
+                Some((1, _)) => Vect::Broadcasted,
+                Some((_, 1)) if axes.all(|(&size, stride)| size == 1 || stride % width == 0) => {
+                    Vect::Aligned(width)
+                }
+                _ => Vect::Aligned(1),
+            };
+            chosen.insert(tensor.id, vect);
+        }
     }
 }

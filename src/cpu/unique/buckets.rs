@@ -10,8 +10,8 @@ use crate::cpu::keys::Lane;
 use crate::cpu::sort::Sorter;
 use crate::cpu::{memory, threads};
 
-/// A bucket of this size sorts in the L1 cache.
-const BUCKET_LEN: usize = 2048;
+/// A bucket of this size repays its histograms, and sorts close to the core.
+const BUCKET_LEN: usize = 4096;
 
 /// More places than this to write to at once would not stay in the cache.
 const MOST_BUCKETS: usize = 2048;
@@ -37,14 +37,14 @@ pub(super) fn distinct<K: Lane>(
     [low, high]: [K; 2],
     ids: &mut [u32],
 ) -> Vec<K> {
-    let bits = (keys.len() / BUCKET_LEN).clamp(64, MOST_BUCKETS).ilog2();
+    let bits = (keys.len() / BUCKET_LEN).clamp(16, MOST_BUCKETS).ilog2();
     let shift = (u64::BITS - offset(high, low).leading_zeros()).saturating_sub(bits);
     let digit = Digit { low, high, shift };
     let (buckets, threads) = (digit.of(high) + 1, search.threads(keys.len(), 4));
 
     let counts = threads::map(threads, parts(keys, &mut [], threads), |(keys, _)| {
         let mut counts = vec![0; buckets];
-        keys.iter().for_each(|&key| counts[digit.of(key)] += 1);
+        memory::count(keys, &mut counts, |&key| digit.of(key));
         counts
     });
     let mut dealt: Vec<K> = memory::zeroed(keys.len());
@@ -56,7 +56,7 @@ pub(super) fn distinct<K: Lane>(
     );
 
     let lens: Vec<usize> = (0..buckets)
-        .map(|bucket| counts.iter().map(|own| own[bucket]).sum())
+        .map(|bucket| counts.iter().map(|own| own[bucket] as usize).sum())
         .collect();
     let mut dealt_ids = memory::zeroed(ids.len());
     let found = search_buckets(search, threads, &lens, &mut dealt, &mut dealt_ids);
@@ -89,7 +89,7 @@ pub(super) fn distinct<K: Lane>(
 
 /// For each part, its share of each bucket of `buffer`.
 fn shares<'a, T, Share>(
-    counts: &[Vec<usize>],
+    counts: &[Vec<u32>],
     mut buffer: &'a mut [T],
     wrap: impl Fn(usize, &'a mut [T]) -> Share,
 ) -> Vec<Vec<Share>> {
@@ -99,7 +99,7 @@ fn shares<'a, T, Share>(
         .collect();
     for bucket in 0..counts[0].len() {
         for (shares, counts) in shares.iter_mut().zip(counts) {
-            let share = buffer.split_off_mut(..counts[bucket]);
+            let share = buffer.split_off_mut(..counts[bucket] as usize);
             shares.push(wrap(bucket, share.expect("the counts add up")));
         }
     }
@@ -107,11 +107,15 @@ fn shares<'a, T, Share>(
 }
 
 fn deal<K: Lane>(digit: Digit<K>, keys: &[K], mut places: Vec<IterMut<K>>) {
-    for &key in keys {
-        let place = places[digit.of(key)].next().expect("it was counted");
-        memory::prefetch_next_line(place);
-        *place = key;
+    let mut place = |key: K| places[digit.of(key)].next().expect("it was counted");
+    let (fours, rest) = keys.as_chunks::<4>();
+    for &[a, b, c, d] in fours {
+        for (place, key) in [(place(a), a), (place(b), b), (place(c), c), (place(d), d)] {
+            memory::prefetch_next_line(place);
+            *place = key;
+        }
     }
+    rest.iter().for_each(|&key| *place(key) = key);
 }
 
 fn collect<K: Lane>(
@@ -120,12 +124,12 @@ fn collect<K: Lane>(
     mut sources: Vec<(u32, Iter<u32>)>,
     ids: &mut [u32],
 ) {
-    for (id, &key) in ids.iter_mut().zip(keys) {
+    memory::translate(keys, ids, |key: K| {
         let (lower, source) = &mut sources[digit.of(key)];
         let within = source.next().expect("it was counted");
         memory::prefetch_next_line(within);
-        *id = *lower + within;
-    }
+        *lower + within
+    });
 }
 
 /// Leaves each bucket's distinct keys at its front, and tells how many they are.

@@ -18,6 +18,9 @@ const MOST_BITS: u64 = 1 << 26;
 /// Up to this width, marks are bytes: a store need not wait for the one before, as setting a bit must.
 const MOST_BYTES: usize = 256 << 10;
 
+/// With this many keys for each possible one, it is cheaper to look before marking.
+const FEW_DISTINCT: usize = 64;
+
 /// The width that a window for `len` keys must stay under.
 pub(super) fn widest(len: usize) -> u64 {
     (BITS_PER_KEY * len as u64).min(MOST_BITS)
@@ -103,25 +106,20 @@ impl<K: Lane> Window<K> {
         let mut strays = Vec::new();
         let mut bits: Vec<u64> = memory::zeroed(words);
         if 64 * words > MOST_BYTES.min(4 * keys.len()) {
-            for &key in keys {
-                match offset(key, self.low) {
-                    at if at < self.width => bits[at as usize / 64] |= 1 << (at % 64),
-                    _ => push_stray(&mut strays, key),
-                }
-            }
+            self.visit(keys, &mut strays, |at| bits[at / 64] |= 1 << (at % 64));
             return (bits, strays);
         }
 
         let mut bytes = vec![0u8; 64 * words];
-        let inside = &mut bytes[..self.width as usize];
-        for &key in keys {
-            match usize::try_from(offset(key, self.low))
-                .ok()
-                .and_then(|at| inside.get_mut(at))
-            {
-                Some(byte) => *byte = 1,
-                None => push_stray(&mut strays, key),
-            }
+        if bytes.len() * FEW_DISTINCT <= keys.len() {
+            self.visit(keys, &mut strays, |at| {
+                if bytes[at] == 0 {
+                    std::hint::cold_path();
+                    bytes[at] = 1;
+                }
+            });
+        } else {
+            self.visit(keys, &mut strays, |at| bytes[at] = 1);
         }
         for (packed, eight) in bytemuck::cast_slice_mut::<u64, u8>(&mut bits)
             .iter_mut()
@@ -131,6 +129,20 @@ impl<K: Lane> Window<K> {
             *packed = (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
         }
         (bits, strays)
+    }
+
+    /// Loads a few keys before it marks any, as [`memory::count`] does.
+    #[inline(always)]
+    fn visit(self, keys: &[K], strays: &mut Vec<K>, mut mark: impl FnMut(usize)) {
+        let mut visit = |key: K| match offset(key, self.low) {
+            at if at < self.width => mark(at as usize),
+            _ => push_stray(strays, key),
+        };
+        let (eights, rest) = keys.as_chunks::<8>();
+        eights
+            .iter()
+            .for_each(|&eight| eight.into_iter().for_each(&mut visit));
+        rest.iter().copied().for_each(visit);
     }
 
     #[inline(always)]
@@ -167,15 +179,18 @@ impl<K: Lane> Window<K> {
     #[inline(always)]
     fn number(self, ranks: &[[u32; 2]], stray_ids: &[u32], keys: &[K], ids: &mut [u32]) {
         let mut stray_ids = stray_ids.iter();
-        for (id, &key) in ids.iter_mut().zip(keys) {
-            *id = match offset(key, self.low) {
+        memory::translate(
+            keys,
+            ids,
+            #[inline(always)]
+            |key| match offset(key, self.low) {
                 at if at < self.width => {
                     let [bits, lower] = ranks[at as usize / 32];
                     lower + (bits & ((1 << (at % 32)) - 1)).count_ones()
                 }
                 _ => *stray_ids.next().expect("every stray was numbered"),
-            };
-        }
+            },
+        );
     }
 }
 

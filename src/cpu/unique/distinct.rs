@@ -1,14 +1,15 @@
 //! The distinct keys in order, by whichever method suits them.
 //!
 //! Most keys in a narrow window go in a [`dense`] bitmap. Keys that mostly repeat pass a hashed
-//! [`filter`]. Others are dealt into [`buckets`] until those fit the cache, and sorted. Each method
+//! [`filter`]. Constant bits are left out by a [`squeeze`]. Others are dealt into [`buckets`] until those fit the cache, and sorted. Each method
 //! hands what it leaves back to this choice. A sample guides only the first few rounds, and after
 //! them every round narrows the range of keys, so no input takes more than a pass for each digit.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*};
 
+use super::squeeze::{self, Fields, unsigned};
 use super::{WORK_PER_KEY, buckets, dense, filter, offset};
-use crate::cpu::keys::Lane;
+use crate::cpu::keys::{Lane, lanes, load, splat};
 use crate::cpu::sort::Sorter;
 use crate::cpu::{memory, threads};
 
@@ -21,9 +22,9 @@ const SAMPLED_LEN: usize = 2048;
 /// Setting up a radix sort costs more than comparing this many keys.
 const COMPARED_LEN: usize = 96;
 
-/// Enough to hold a few keys twice, if a quarter of the keys are distinct.
+/// Enough to hold a few keys twice, if an eighth of the keys are distinct.
 pub(in crate::cpu) fn sample_len(keys: usize) -> usize {
-    (3 * keys.isqrt()).min(8192)
+    (2 * keys.isqrt() + 64).min(8192)
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +68,7 @@ impl Search {
         if keys.len() <= COMPARED_LEN {
             return by_comparing(keys, ids);
         }
-        let (range, widest) = (self.range(keys), dense::widest(keys.len()));
+        let (Spread { range, varying }, widest) = (self.spread(keys), dense::widest(keys.len()));
         if K::BITS <= 16 || offset(range[1], range[0]) < widest {
             return dense::distinct(self, keys, range, ids);
         }
@@ -79,8 +80,18 @@ impl Search {
             if let Some(window) = sample.window(range, widest) {
                 return dense::distinct(self, keys, window, ids);
             }
+            let fields = Fields::covering(unsigned(varying ^ K::MIN));
+            // A few bits fewer in a key of the same width would not repay the pass.
+            let squeezed = fields.bits < 32
+                && (K::BITS > 32 || fields.bits + 4 <= offset(range[1], range[0]).ilog2() + 1);
+            if squeezed && 1 << fields.bits <= widest {
+                return squeeze::distinct(self, keys, fields, ids);
+            }
             if let Some(slots) = filter::slots(keys.len(), sample.estimate_distinct()) {
                 return filter::distinct(self, keys, slots, ids);
+            }
+            if squeezed {
+                return squeeze::distinct(self, keys, fields, ids);
             }
             bulk = sample.trimmed(256);
         }
@@ -90,16 +101,74 @@ impl Search {
         }
     }
 
-    /// The least and the greatest of some keys.
-    pub fn range<K: Lane>(self, keys: &[K]) -> [K; 2] {
-        let join = |[low, high]: [K; 2], [least, most]: [K; 2]| [low.min(least), high.max(most)];
-        let of = |keys: &[K]| dispatch!(self.level, _ => keys.iter().map(|&key| [key; 2]).fold([K::MAX, K::MIN], join));
+    /// There must be a key.
+    pub fn spread<K: Lane>(self, keys: &[K]) -> Spread<K> {
+        let of = |part: &[K]| dispatch!(self.level, simd => Spread::of(simd, part, keys[0]));
         let threads = threads::threads_for(size_of_val(keys)).min(self.most_threads);
         if threads == 1 {
             return of(keys);
         }
-        let ranges = threads::map(threads, keys.chunks(keys.len().div_ceil(threads)), of);
-        ranges.into_iter().fold([K::MAX, K::MIN], join)
+        let spreads = threads::map(threads, keys.chunks(keys.len().div_ceil(threads)), of);
+        spreads
+            .into_iter()
+            .reduce(Spread::join)
+            .expect("there is a key")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::cpu) struct Spread<K> {
+    /// The least and the greatest key.
+    pub range: [K; 2],
+    /// The bits in which keys differ.
+    varying: K,
+}
+
+impl<K: Lane> Spread<K> {
+    #[inline(always)]
+    fn of<S: Simd>(simd: S, keys: &[K], any: K) -> Self {
+        let (mut least, mut most, mut varying) = (
+            splat(simd, any),
+            splat(simd, any),
+            splat(simd, K::default()),
+        );
+        let mut vectors = keys.chunks_exact(lanes::<K, S>());
+        for vector in &mut vectors {
+            memory::prefetch_after(vector);
+            let vector = load(simd, vector);
+            (least, most, varying) = (
+                least.min(vector),
+                most.max(vector),
+                varying | (vector ^ any),
+            );
+        }
+        let whole = Self {
+            range: [least.reduce_min(), most.reduce_max()],
+            varying: varying
+                .as_slice()
+                .iter()
+                .fold(K::default(), |all, &bits| all | bits),
+        };
+        let single = |&key: &K| Self {
+            range: [key; 2],
+            varying: key ^ any,
+        };
+        vectors
+            .remainder()
+            .iter()
+            .map(single)
+            .fold(whole, Self::join)
+    }
+
+    #[inline(always)]
+    fn join(self, other: Self) -> Self {
+        Self {
+            range: [
+                self.range[0].min(other.range[0]),
+                self.range[1].max(other.range[1]),
+            ],
+            varying: self.varying | other.varying,
+        }
     }
 }
 

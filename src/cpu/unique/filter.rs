@@ -18,7 +18,7 @@ const BLOCK_LEN: usize = 1024;
 /// The size of a cache that would drop most of `len` keys, of which about `distinct` differ.
 pub(super) fn slots(len: usize, distinct: usize) -> Option<usize> {
     let slots = (SLOTS_PER_KEY * distinct).max(2048).next_power_of_two();
-    (4 * distinct <= len && 2 * distinct <= MOST_SLOTS)
+    (SLOTS_PER_KEY * distinct <= len && 2 * distinct <= MOST_SLOTS)
         .then(|| slots.min(MOST_SLOTS).min(len.next_power_of_two()))
 }
 
@@ -29,7 +29,10 @@ pub(super) fn distinct<K: Lane>(
     ids: &mut [u32],
 ) -> Vec<K> {
     // Each thread has its own cache. Another round hashes another way.
-    let threads = search.threads(keys.len(), 2).min(keys.len() / slots).max(1);
+    let threads = search
+        .threads(keys.len(), 2)
+        .min(4 * keys.len() / slots)
+        .max(1);
     let multiplier = memory::GOLDEN.wrapping_pow(1 + search.guesses % 3);
     let kept = threads::map(
         threads,

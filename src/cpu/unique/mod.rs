@@ -6,6 +6,7 @@ mod distinct;
 mod filter;
 mod runs;
 mod slices;
+mod squeeze;
 mod tally;
 
 use std::borrow::Cow;

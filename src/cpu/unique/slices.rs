@@ -1,7 +1,10 @@
-//! Distinct slices, as distinct 64-bit keys that their columns are packed into.
+//! Distinct slices, as distinct 64-bit keys that their leading columns are packed into.
 //!
 //! A column takes the bits that its range needs, so voxel coordinates make one key. When the keys
 //! are full they are replaced by their ranks, which keep the order and leave room for more columns.
+//! After a few such rounds, the slices that still agree are mostly equal, and are compared directly.
+
+use std::cmp::Ordering;
 
 use super::distinct::Search;
 use super::offset;
@@ -9,42 +12,41 @@ use crate::cpu::keys::Lane;
 use crate::cpu::memory;
 use crate::spec::Geometry;
 
+const MOST_ROUNDS: usize = 3;
+
 /// Fills `ids` with each slice's rank among the distinct ones, and tells how many those are. A
 /// slice that holds the key `lone` equals no other.
 pub(super) fn number<K: Lane>(
     search: Search,
     keys: &[K],
-    Geometry {
-        outer, len, inner, ..
-    }: Geometry,
+    geometry: Geometry,
     lone: Option<K>,
     ids: &mut [u32],
 ) -> usize {
+    let Geometry {
+        outer, len, inner, ..
+    } = geometry;
     let mut packer = Packer {
         search,
         packed: memory::zeroed(len),
         bits: 0,
+        rounds: 0,
+        count: 0,
         ids,
     };
     let mut column: Vec<K> = memory::zeroed(len);
-    let mut tie_breakers = vec![0i32; if lone.is_some() { len } else { 0 }];
-    for start in (0..outer).flat_map(|slab| (0..inner).map(move |at| slab * len * inner + at)) {
+    let mut starts = (0..outer).flat_map(|slab| (0..inner).map(move |at| slab * len * inner + at));
+    let whole = starts.all(|start| {
         memory::gather(keys, start, inner as isize, &mut column);
-        for ((position, breaker), &key) in (1..).zip(&mut tie_breakers).zip(&column) {
-            *breaker = if Some(key) == lone {
-                position
-            } else {
-                *breaker
-            };
-        }
-        if !packer.push(&column) {
-            return len;
-        }
+        packer.push(&column)
+    });
+    if whole {
+        packer.rank();
     }
-    if lone.is_some() && !packer.push(&tie_breakers) {
-        return len;
+    match packer.count {
+        count if count == len || (whole && lone.is_none()) => count,
+        count => compare_within_groups(keys, geometry, lone, count, ids),
     }
-    packer.rank()
 }
 
 struct Packer<'a> {
@@ -52,13 +54,16 @@ struct Packer<'a> {
     /// Never negative.
     packed: Vec<i64>,
     bits: u32,
+    rounds: usize,
+    /// The groups that the last round told apart, and each slice's.
+    count: usize,
     ids: &'a mut [u32],
 }
 
 impl Packer<'_> {
-    /// Appends a column. Gives false if the slices already all differ, with `ids` then final.
+    /// Appends a column, or gives false if that would take a round too many, or one of no use.
     fn push<K: Lane>(&mut self, column: &[K]) -> bool {
-        let [low, high] = self.search.range(column);
+        let [low, high] = self.search.spread(column).range;
         let bits = bits_for(offset(high, low));
         if bits > u32::BITS {
             let mut ranks = memory::zeroed(column.len());
@@ -66,15 +71,15 @@ impl Packer<'_> {
             return self.push::<i32>(bytemuck::cast_slice(&ranks));
         }
         if self.bits + bits >= i64::BITS {
-            let count = self.rank();
-            if count == column.len() {
+            self.rank();
+            if self.rounds == MOST_ROUNDS || 8 * (column.len() - self.count) < column.len() {
                 return false;
             }
             self.packed
                 .iter_mut()
                 .zip(&*self.ids)
                 .for_each(|(packed, &id)| *packed = id.into());
-            self.bits = bits_for(count as u64 - 1);
+            self.bits = bits_for(self.count as u64 - 1);
         }
         for (packed, &key) in self.packed.iter_mut().zip(column) {
             *packed = *packed << bits | offset(key, low) as i64;
@@ -83,11 +88,54 @@ impl Packer<'_> {
         true
     }
 
-    fn rank(&mut self) -> usize {
-        self.search.distinct(&self.packed, self.ids).len()
+    fn rank(&mut self) {
+        self.count = self.search.distinct(&self.packed, self.ids).len();
+        self.rounds += 1;
     }
 }
 
 fn bits_for(largest: u64) -> u32 {
     u64::BITS - largest.leading_zeros()
+}
+
+/// Splits each of `count` groups by all of its slices' keys, and tells how many groups that makes.
+fn compare_within_groups<K: Lane>(
+    keys: &[K],
+    Geometry {
+        outer, len, inner, ..
+    }: Geometry,
+    lone: Option<K>,
+    count: usize,
+    ids: &mut [u32],
+) -> usize {
+    let pieces = |slice: u32| {
+        (0..outer).map(move |slab| &keys[(slab * len + slice as usize) * inner..][..inner])
+    };
+    let compare = |&a: &u32, &b: &u32| {
+        let differing = pieces(a).zip(pieces(b)).find(|(a, b)| a != b);
+        differing.map_or(Ordering::Equal, |(a, b)| a.cmp(b))
+    };
+    let is_lone = |slice| lone.is_some_and(|lone| pieces(slice).any(|piece| piece.contains(&lone)));
+
+    let mut ends = vec![0; count];
+    memory::count(ids, &mut ends, |&id| id as usize);
+    ends.iter_mut()
+        .fold(0, |start, end| start + std::mem::replace(end, start));
+    let mut members = vec![0; len];
+    for (slice, &id) in (0..).zip(&*ids) {
+        members[ends[id as usize] as usize] = slice;
+        ends[id as usize] += 1;
+    }
+
+    let (mut start, mut groups) = (0, 0);
+    for end in ends {
+        let members = &mut members[start..end as usize];
+        members.sort_by(compare);
+        for equal in members.chunk_by(|a, b| compare(a, b).is_eq() && !is_lone(*a)) {
+            equal.iter().for_each(|&slice| ids[slice as usize] = groups);
+            groups += 1;
+        }
+        start = end as usize;
+    }
+    groups as usize
 }

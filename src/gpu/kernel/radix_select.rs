@@ -301,7 +301,8 @@ pub fn copy_selected<K: Int>(
             let position = chunk.position + lane;
             if key >= threshold && position < source.len {
                 if key > threshold || ties_before < wanted_ties {
-                    let slot = above_before + ties_before.min(wanted_ties);
+                    // Bounded for the reason given in `Sink::write`.
+                    let slot = (above_before + ties_before.min(wanted_ties)).min(search.k - 1);
                     let at = part.row_number * search.k as usize + slot as usize;
                     keys[at] = key;
                     positions[at] = position;

@@ -30,7 +30,7 @@ pub fn rank_in_unit<K: Int, E: Numeric, I: Numeric>(
             let key = source.key::<K>(source.visit(&row, other, source.len).words, 0u32);
             rank += u32::cast_from(beats::<K>(key, other, pivot_key, pivot));
         }
-        if rank == k {
+        if rank == k || pivot + 1 == source.len {
             break;
         }
         pivot += 1;

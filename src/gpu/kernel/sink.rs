@@ -18,6 +18,10 @@ pub struct Sink<E: Numeric, I: Numeric> {
 impl<E: Numeric, I: Numeric> Sink<E, I> {
     /// Records that `position` of `row` has this `rank`. The value is read again, with its own bits.
     pub fn write(&mut self, source: &Source, row: usize, rank: u32, position: u32) {
+        // Neither bound is ever reached, unless a compiler rounds a fused producer differently in
+        // two places. That must not become a stray access.
+        let position = position.min(source.len - 1);
+        let rank = rank.min(self.len as u32 - 1);
         let from = source.values.start(row) + position as usize * source.values.step;
         let to = (row / self.inner * self.len + rank as usize) * self.inner + row % self.inner;
         #[comptime]

@@ -21,7 +21,7 @@ use super::kernel::unique::number::{
 use super::launch::{Gpu, buffer, check_addressable, launch};
 use super::plan::Planner;
 use super::{Scan, Tuning};
-use crate::spec::{Arrangement, KeyMap, Order, ScanLayout, count_values};
+use crate::spec::{Arrangement, ScanLayout, count_values};
 use crate::{Error, Grouping};
 
 /// The groups of equal items in a tensor, as `I32` on the device.
@@ -53,33 +53,26 @@ pub fn group_tuned(
     tuning: &Tuning,
 ) -> Result<Groups, Error> {
     let (client, shape) = (&tensor.client, tensor.shape());
-    let (map, len) = (
-        KeyMap::new(tensor.dtype, Order::Smallest)?,
-        grouping.check(&shape)?,
-    );
+    let len = grouping.check(&shape)?;
+    ScanLayout::new(len * grouping.pieces(&shape))?;
     check_addressable(client, count_values(&shape))?;
     let input = FlatInput::new(tensor.clone());
+    let gpu = &Gpu::new(
+        client,
+        Planner::new(tuning, client),
+        input.extent().max(len),
+    );
     let work = Work {
-        gpu: Gpu::new(
-            client,
-            Planner::new(tuning, client),
-            input.extent().max(len),
-        ),
+        gpu,
         device: &tensor.device,
         len,
     };
-    let (gpu, by_firsts) = (
-        &work.gpu,
-        grouping.arrangement == Arrangement::FirstOccurrence,
-    );
+    let by_firsts = grouping.arrangement == Arrangement::FirstOccurrence;
     let numbered = len > 0 && (grouping.inverse || grouping.counts || by_firsts);
 
-    let mut found = match tensor.dtype.size() {
-        _ if len == 0 || grouping.arrangement == Arrangement::Consecutive => {
-            work.number(&Scan::of_runs_tuned(tensor, tuning)?, None, numbered)?
-        }
-        8 => sorted::group::<u64>(&work, &input, &map, grouping, numbered)?,
-        _ => sorted::group::<u32>(&work, &input, &map, grouping, numbered)?,
+    let mut found = match len == 0 || grouping.arrangement == Arrangement::Consecutive {
+        true => work.number(&Scan::of_runs_tuned(tensor, tuning)?, None, numbered)?,
+        false => sorted::group(&work, &input, grouping, numbered)?,
     };
     if by_firsts && len > 0 {
         found = work.order_by_firsts(found, grouping.inverse || grouping.counts)?;
@@ -124,7 +117,7 @@ pub fn group_tuned(
 
 /// Launches over the items of one tensor.
 struct Work<'a> {
-    gpu: Gpu<'a>,
+    gpu: &'a Gpu<'a>,
     device: &'a CubeDevice,
     len: usize,
 }
@@ -145,7 +138,7 @@ impl Work<'_> {
             classes: 1,
             count_dtype: IntDType::I32,
         };
-        Scan::new::<C>(&self.gpu, classifier, places)
+        Scan::new::<C>(self.gpu, classifier, places)
     }
 
     /// The cubes and units for a unit per item.
@@ -160,7 +153,7 @@ impl Work<'_> {
         sorted: Option<SortedLaunch>,
         with_ids: bool,
     ) -> Result<Numbered, Error> {
-        let (gpu, (cube, _)) = (&self.gpu, tile_cube(&self.gpu, 4));
+        let (gpu, (cube, _)) = (self.gpu, tile_cube(self.gpu, 4));
         let firsts = gpu.empty(self.len, 4)?;
         let ids = with_ids.then(|| gpu.empty(self.len, 4)).transpose()?;
         if self.len > 0 {

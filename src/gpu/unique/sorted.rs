@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 
 use burn::backend::TensorMetadata;
+use burn_cubecl::tensor::CubeTensor;
+use burn_tensor::{DType, Shape};
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 
@@ -12,38 +14,109 @@ use crate::gpu::kernel::radix_sort::EXTENT_WORDS;
 use crate::gpu::kernel::unique::ItemsLaunch;
 use crate::gpu::kernel::unique::filter::{Survivors, SurvivorsLaunch, claim_slots, list_survivors};
 use crate::gpu::kernel::unique::merge::merge_slices;
-use crate::gpu::kernel::unique::number::{Heads, HeadsLaunch, SortedLaunch, number_repeats};
+use crate::gpu::kernel::unique::number::{
+    Heads, HeadsLaunch, SortedLaunch, number_repeats, set_nans_apart,
+};
 use crate::gpu::launch::{buffer, keys, launch};
 use crate::gpu::sort::Pairs;
-use crate::spec::KeyMap;
+use crate::spec::{KeyMap, Order};
 use crate::{Error, Grouping};
 
 /// Positions that a unit merges after one bisection.
 const MERGED_PER_UNIT: usize = 8;
 
-pub(super) fn group<K: Int>(
+pub(super) fn group(
     work: &Work,
     input: &FlatInput,
-    map: &KeyMap,
     grouping: Grouping,
     with_ids: bool,
 ) -> Result<Numbered, Error> {
-    let (gpu, len, dtype) = (&work.gpu, work.len, input.tensor.dtype);
-    let geometry = grouping.compaction(0).geometry(&input.tensor.shape());
-    let (width, key_size) = (geometry.outer * geometry.inner, dtype.size().max(4));
-    let items = || {
+    match input.tensor.dtype.size() {
+        8 => group_by::<u64>(work, input, grouping, with_ids),
+        _ => group_by::<u32>(work, input, grouping, with_ids),
+    }
+}
+
+fn group_by<K: Int>(
+    work: &Work,
+    input: &FlatInput,
+    grouping: Grouping,
+    with_ids: bool,
+) -> Result<Numbered, Error> {
+    let (tensor, geometry) = (
+        &input.tensor,
+        grouping.compaction(0).geometry(&input.tensor.shape()),
+    );
+    let (map, slice_width) = (
+        KeyMap::new(tensor.dtype, Order::Smallest)?,
+        geometry.outer * geometry.inner,
+    );
+    let lone_nans = grouping.distinct_nans && tensor.dtype.is_float();
+    let items = |width: usize, pieces: usize, lone_nans: bool| {
         ItemsLaunch::<K>::new(
             input.argument(false),
-            keys(map, dtype),
-            len,
+            keys(&map, tensor.dtype),
+            work.len * pieces,
             geometry.inner,
             width,
-            u32::from(grouping.distinct_nans && map.is_float()),
-            width != 1,
+            slice_width,
+            pieces,
+            lone_nans.into(),
+            slice_width != 1,
             PhantomData,
         )
     };
+    if slice_width <= Grouping::PIECE_WIDTH {
+        let dtype = (slice_width == 1).then_some(tensor.dtype);
+        return group_items(work, || items(slice_width, 1, lone_nans), dtype, with_ids);
+    }
 
+    // A unit compares an item by itself, so a wide slice is ranked in pieces first, and then compared
+    // by their ranks. A last, empty piece has room to tell slices with a NaN apart.
+    let pieces = grouping.pieces(&tensor.shape());
+    let items = || items(Grouping::PIECE_WIDTH, pieces, false);
+    let each_piece = Work {
+        len: work.len * pieces,
+        ..*work
+    };
+    let ranks = group_items(&each_piece, items, None, true)?
+        .ids
+        .expect("they were asked for");
+    if lone_nans {
+        let (cubes, units) = each_piece.grid();
+        launch!(
+            set_nans_apart::<K>,
+            work.gpu,
+            cubes,
+            units,
+            items(),
+            buffer(&ranks, 4)
+        );
+    }
+    let shape = Shape::new([work.len, pieces]);
+    let ranks = CubeTensor::new_contiguous(
+        tensor.client.clone(),
+        tensor.device.clone(),
+        shape,
+        ranks,
+        DType::U32,
+    );
+    let grouping = Grouping {
+        dim: Some(0),
+        distinct_nans: false,
+        ..grouping
+    };
+    group(work, &FlatInput::new(ranks), grouping, with_ids)
+}
+
+/// `single` is the dtype of items that are single values.
+fn group_items<K: Int>(
+    work: &Work,
+    items: impl Fn() -> ItemsLaunch<K>,
+    single: Option<DType>,
+    with_ids: bool,
+) -> Result<Numbered, Error> {
+    let (gpu, len, key_size) = (work.gpu, work.len, size_of::<K>());
     let slot_bits = len.min(gpu.planner.tuning.unique_max_slots).max(2).ilog2();
     let table = gpu.zeroed(EXTENT_WORDS + (1 << slot_bits), 4)?;
     let ((cubes, units), cube) = (work.grid(), gpu.planner.streaming_cube());
@@ -60,8 +133,8 @@ pub(super) fn group<K: Int>(
     let survivors =
         work.scan::<Survivors<K>>(SurvivorsLaunch::new(items(), buffer(&table, 4), slot_bits))?;
 
-    let pairs = (width == 1)
-        .then(|| Pairs::new(gpu, 1, len, dtype))
+    let pairs = single
+        .map(|dtype| Pairs::new(gpu, 1, len, dtype))
         .transpose()?;
     let (mut keys, mut positions) = match &pairs {
         Some(pairs) => (pairs.keys.clone(), pairs.positions.clone()),
@@ -88,7 +161,7 @@ pub(super) fn group<K: Int>(
                 ..
             } = pairs.sort(gpu, Some(&table))?
         }
-        None => positions = merge_sort(work, items, &table, positions)?,
+        None => positions = merge_sort(work, &items, &table, positions)?,
     }
 
     let extent = || buffer(&table, 4);
@@ -124,7 +197,7 @@ fn merge_sort<K: Int>(
     extent: &Handle,
     mut positions: Handle,
 ) -> Result<Handle, Error> {
-    let (gpu, (_, units)) = (&work.gpu, work.grid());
+    let (gpu, (_, units)) = (work.gpu, work.grid());
     let mut merged = gpu.empty(work.len, 4)?;
     for run in (0..work.len.next_power_of_two().ilog2()).map(|pass| 1 << pass) {
         let share = MERGED_PER_UNIT.min(2 * run);

@@ -6,7 +6,7 @@ use burn_tensor::{DType, Device, Int, Shape, Tensor};
 
 use super::UniqueParts;
 use super::fallback::{self, HostGroups, upload};
-use crate::spec::{accept, check_count, check_index};
+use crate::spec::{Arrangement, accept, check_count, check_index};
 use crate::tensor::masked::{self, Padded};
 use crate::tensor::route::{
     INTERNAL_INDEX, Route, check_addressable, check_buffer, context_of, dequantized, in_context,
@@ -62,16 +62,7 @@ impl<const D: usize, K: Ordered> Call<D, K> {
             accept(name, check_index(items, int_dtype));
         }
         accept(name, check_addressable(&device, &shape));
-        // The sort's keys and positions are never larger than one of these.
-        let keys = grouping.dim.is_none().then(|| tensor.dtype());
-        let returned = options.inverse.then(|| int_dtype.into());
-        for dtype in [keys, returned, Some(INTERNAL_INDEX.into())]
-            .into_iter()
-            .flatten()
-        {
-            accept(name, check_buffer(&device, &[items], dtype));
-        }
-        Self {
+        let call = Self {
             name,
             tensor,
             shape,
@@ -80,6 +71,32 @@ impl<const D: usize, K: Ordered> Call<D, K> {
             route,
             grouping,
             with_indices: options.indices,
+        };
+        call.check_scratch();
+        call
+    }
+
+    #[track_caller]
+    fn check_scratch(&self) {
+        let (grouping, shape) = (self.grouping, &self.shape);
+        let items = grouping.items(shape);
+        let sorts_keys =
+            grouping.arrangement != Arrangement::Consecutive && grouping.width(shape) == 1;
+        let lists = [
+            (
+                !grouping.is_compaction(),
+                items.saturating_mul(grouping.pieces(shape)),
+                INTERNAL_INDEX.into(),
+            ),
+            (sorts_keys, items, self.tensor.dtype()),
+            (
+                grouping.inverse,
+                items,
+                self.device.settings().int_dtype.into(),
+            ),
+        ];
+        for (_, len, dtype) in lists.into_iter().filter(|&(needed, ..)| needed) {
+            accept(self.name, check_buffer(&self.device, &[len], dtype));
         }
     }
 
@@ -95,8 +112,10 @@ impl<const D: usize, K: Ordered> Call<D, K> {
     }
 
     /// For taking from another tensor too.
+    #[track_caller]
     pub fn with_firsts(mut self) -> Self {
         self.grouping.firsts = true;
+        self.check_scratch();
         self
     }
 

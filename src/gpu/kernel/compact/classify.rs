@@ -78,12 +78,16 @@ impl<T: Numeric, P: Predicate<T>, Q: Predicate<T>> Classifier for ByPredicates<T
         self.values.chunk(first)
     }
 
-    fn class(&self, words: Words, _first: usize, #[comptime] lane: u32) -> u32 {
-        let value = lane_value::<T>(words, lane);
-        let mut class = u32::cast_from(self.first.keep(value));
-        #[comptime]
-        if let ComptimeOption::Some(second) = &self.second {
-            class = select(class == 0, u32::cast_from(second.keep(value)) << 1, class);
+    fn class(&self, words: Words, first: usize, #[comptime] lane: u32) -> u32 {
+        let mut class = 0u32;
+        // A user's code sees only real values.
+        if first + comptime!(lane as usize) < self.values.len {
+            let value = lane_value::<T>(words, lane);
+            class = u32::cast_from(self.first.keep(value));
+            #[comptime]
+            if let ComptimeOption::Some(second) = &self.second {
+                class = select(class == 0, u32::cast_from(second.keep(value)) << 1, class);
+            }
         }
         class
     }
@@ -115,10 +119,14 @@ impl<T: Numeric, E: Equality<T>> Classifier for RunsBy<T, E> {
     }
 
     fn class(&self, words: Words, first: usize, #[comptime] lane: u32) -> u32 {
-        let earlier = before(&self.values, words, first, lane);
-        let previous = lane_value::<T>(earlier, comptime!(lane.saturating_sub(1)));
-        let same = self.equality.same(previous, lane_value::<T>(words, lane));
-        u32::cast_from(!same || first + comptime!(lane as usize) == 0)
+        let place = first + comptime!(lane as usize);
+        let mut same = false;
+        if place > 0 && place < self.values.len {
+            let earlier = before(&self.values, words, first, lane);
+            let previous = lane_value::<T>(earlier, comptime!(lane.saturating_sub(1)));
+            same = self.equality.same(previous, lane_value::<T>(words, lane));
+        }
+        u32::cast_from(!same)
     }
 }
 

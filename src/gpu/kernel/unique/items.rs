@@ -9,15 +9,18 @@ use crate::gpu::kernel::keys::Keys;
 const GOLDEN: u32 = 0x9e37_79b9;
 
 /// What a unique compares: single values, or the slices of `[outer, len, inner]`. Their keys are
-/// those of the smallest-first order.
+/// those of the smallest-first order. A wide slice is several items, each a piece of it.
 #[derive(CubeLaunch, CubeType)]
 pub struct Items<K: Int> {
     values: Flat,
     keys: Keys,
     pub len: usize,
     inner: usize,
-    /// Values in a slice.
+    /// Values in an item, and in a slice.
     width: usize,
+    slice_width: usize,
+    /// Items in a slice. They may reach past its end.
+    pub pieces: usize,
     /// Not zero if an item with a NaN equals no other.
     lone_nans: u32,
     #[cube(comptime)]
@@ -37,11 +40,33 @@ impl<K: Int> Items<K> {
     }
 
     pub fn key(&self, item: usize, column: usize) -> K {
-        let mut index = item;
+        let mut key = K::max_value();
         if comptime!(self.sliced) {
-            index = (column / self.inner * self.len + item) * self.inner + column % self.inner;
+            let column = item % self.pieces * self.width + column;
+            if column < self.slice_width {
+                let slice = column / self.inner * (self.len / self.pieces) + item / self.pieces;
+                key = self.keys.of::<K>(
+                    self.values.scalar(slice * self.inner + column % self.inner),
+                    0u32,
+                );
+            }
+        } else {
+            key = self.keys.of::<K>(self.values.scalar(item), 0u32);
         }
-        self.keys.of::<K>(self.values.scalar(index), 0u32)
+        key
+    }
+
+    /// For a float dtype.
+    pub fn has_nan(&self, item: usize) -> bool {
+        let mut found = false;
+        for column in 0..self.width() {
+            found = found || self.key(item, column) == self.nan();
+        }
+        found
+    }
+
+    fn nan(&self) -> K {
+        self.keys.canonical::<K>(K::cast_from(0u32))
     }
 
     pub fn hash(&self, item: usize) -> u32 {
@@ -58,8 +83,7 @@ impl<K: Int> Items<K> {
     }
 
     pub fn same_keys(&self, first: K, second: K) -> bool {
-        first == second
-            && (self.lone_nans == 0 || first != self.keys.canonical::<K>(K::cast_from(0u32)))
+        first == second && (self.lone_nans == 0 || first != self.nan())
     }
 
     pub fn same(&self, first: usize, second: usize) -> bool {

@@ -190,3 +190,15 @@ pub fn count_groups(ids: &[u32], counts: &mut [Atomic<u32>], len: usize) {
         }
     }
 }
+
+/// Gives the last piece of each slice that has a NaN an id of its own.
+#[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
+pub fn set_nans_apart<K: Int>(items: &Items<K>, ids: &mut [Atomic<u32>]) {
+    if ABSOLUTE_POS >= items.len {
+        terminate!();
+    }
+    if items.has_nan(ABSOLUTE_POS) {
+        let slice = ABSOLUTE_POS / items.pieces;
+        ids[(slice + 1) * items.pieces - 1].store(slice as u32);
+    }
+}
