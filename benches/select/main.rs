@@ -7,6 +7,7 @@ mod support;
 
 mod cases;
 mod contest;
+mod fused;
 mod peers;
 
 use std::collections::BTreeMap;
@@ -36,7 +37,8 @@ struct Arguments {
     /// Draws random cases from this seed in place of the standard ones.
     #[arg(long, value_name = "SEED")]
     random: Option<u64>,
-    /// Calls `install()`, so that the Burn column times Burn's spelling on our kernels.
+    /// Calls `install()`, so that the Burn column times Burn's spelling on our kernels, and adds a
+    /// table of fused producers.
     #[arg(long)]
     install: bool,
     /// Leaves Burn out above this k [default: 64 on a CubeCL device, else no limit].
@@ -82,10 +84,17 @@ fn main() -> anyhow::Result<()> {
     println!("\n| Case | Ours, µs | Burn | PyTorch | NumPy | Fastest peer / ours |");
     println!("|---|--:|--:|--:|--:|--:|");
 
+    let filters = &arguments.filters;
+    let named = |name: &str| filters.is_empty() || filters.iter().any(|it| name.contains(it));
+    let contest = |patience: f64| Contest {
+        device: &device,
+        budget: arguments.budget * patience,
+        burn_max_k: arguments.burn_max_k.unwrap_or(default_max_k),
+    };
     let mut ratios: BTreeMap<&str, Vec<(f64, String)>> = BTreeMap::new();
     for case in arguments.random.map_or_else(cases::standard, cases::random) {
-        let (name, filters) = (case.to_string(), &arguments.filters);
-        if !filters.is_empty() && !filters.iter().any(|filter| name.contains(filter)) {
+        let name = case.to_string();
+        if !named(&name) {
             continue;
         }
         let too_large = case.shape.iter().product::<usize>() > arguments.max_values;
@@ -99,11 +108,7 @@ fn main() -> anyhow::Result<()> {
             Work::Mask(_, density) => support::masks::flags(rng, density, case.shape[1]),
             _ => Vec::new(),
         };
-        let contest = Contest {
-            device: &device,
-            budget: arguments.budget * case.patience(),
-            burn_max_k: arguments.burn_max_k.unwrap_or(default_max_k),
-        };
+        let contest = contest(case.patience());
         let times = contest.run(&case, &input, &flags);
         let python = match &mut peers {
             Some(peers) => peers.time(&case, &input, &flags, contest.budget)?,
@@ -141,6 +146,11 @@ fn main() -> anyhow::Result<()> {
         let (cases, (worst, name)) = (ratios.len(), &ratios[0]);
         let mean = (logs / cases as f64).exp();
         println!("| {family} | {cases} | {mean:.2} | {worst:.2} | {name} |");
+    }
+    if burn_select::path(&device).hook == burn_select::Hook::Installed {
+        fused::compare(&contest(1.0), |name, values| {
+            named(name) && values <= arguments.max_values
+        });
     }
     Ok(())
 }

@@ -47,7 +47,7 @@ impl Contest<'_> {
     }
 
     /// The median over batches of calls, allocation included.
-    fn seconds_per_call<T>(&self, call: impl Fn() -> T) -> f64 {
+    pub fn seconds_per_call<T>(&self, call: impl Fn() -> T) -> f64 {
         let batch = |calls: usize| {
             let start = Instant::now();
             for _ in 1..calls {
