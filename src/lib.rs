@@ -8,6 +8,8 @@ mod gpu;
 mod install;
 mod ops;
 mod path;
+#[cfg(feature = "remote")]
+pub mod remote;
 mod spec;
 mod tensor;
 

@@ -11,6 +11,7 @@ use crate::{Compaction, Grouping, Locations, Selection};
 #[backend_extension(
     Flex: cfg(feature = "flex"),
     Cube: cfg(feature = "cube"),
+    Remote: cfg(feature = "remote"),
     Autodiff: cfg(feature = "autodiff"),
 )]
 pub trait SelectOps: Backend {

@@ -12,6 +12,8 @@ pub enum Engine {
     Simd,
     /// CubeCL kernels.
     Kernels,
+    /// One of those, on a remote device's server.
+    Server,
     /// Burn's own ops and the host: right, but slower.
     Fallback,
 }
@@ -84,8 +86,10 @@ impl fmt::Display for Path {
         f.write_str(match self.engine {
             Engine::Simd => "SIMD and threads",
             Engine::Kernels => "CubeCL kernels",
+ Engine::Server => "this crate's ops on the server",
             Engine::Fallback => {
-                "the slow fallback (for Flex or a CubeCL runtime, enable its feature on burn-select too)"
+                "the slow fallback (for Flex or a CubeCL runtime, enable its feature on burn-select \
+                 too; for a server, see burn_select::remote)"
             }
         })?;
         if self.composed_gradients {

@@ -6,15 +6,17 @@ mod autodiff;
 pub(crate) mod bridge;
 #[cfg(feature = "cube")]
 mod cube;
+// Burn may wrap these devices in `Fusion` whether or not our own `fusion` feature is on.
+#[cfg(any(feature = "cube", feature = "remote"))]
+pub(crate) mod deferred;
 #[cfg(feature = "flex")]
 mod flex;
-// Burn may wrap CubeCL devices in `Fusion` whether or not our own `fusion` feature is on.
-#[cfg(feature = "cube")]
+#[cfg(all(feature = "cube", feature = "fusion"))]
 pub(crate) mod fusion;
 
 /// The six top-k methods, for a backend whose float and int tensors are one type.
 /// `$select(tensor, selection, with_values, index_dtype)` gives the outputs asked for.
-#[cfg(any(feature = "flex", feature = "cube"))]
+#[cfg(any(feature = "flex", feature = "cube", feature = "remote"))]
 macro_rules! top_k_methods {
     ($tensor:ty, $select:expr) => {
         top_k_methods!(
@@ -34,24 +36,26 @@ macro_rules! top_k_methods {
     };
     ($tensor:ty, $select:expr, $both:ident, $values:ident, $indices:ident) => {
         fn $both(tensor: $tensor, selection: Selection, dtype: IntDType) -> ($tensor, $tensor) {
-            let (values, indices) = $select(tensor, selection, true, Some(dtype));
+            let (values, indices): (Option<_>, Option<_>) =
+                $select(tensor, selection, true, Some(dtype));
             values.zip(indices).expect("both were asked for")
         }
 
         fn $values(tensor: $tensor, selection: Selection) -> $tensor {
-            let (values, _) = $select(tensor, selection, true, None);
+            let (values, _): (Option<_>, Option<_>) = $select(tensor, selection, true, None);
             values.expect("values were asked for")
         }
 
         fn $indices(tensor: $tensor, selection: Selection, dtype: IntDType) -> $tensor {
-            let (_, indices) = $select(tensor, selection, false, Some(dtype));
+            let (_, indices): (Option<_>, Option<_>) =
+                $select(tensor, selection, false, Some(dtype));
             indices.expect("indices were asked for")
         }
     };
 }
 
 /// The three compaction methods, likewise.
-#[cfg(any(feature = "flex", feature = "cube"))]
+#[cfg(any(feature = "flex", feature = "cube", feature = "remote"))]
 macro_rules! compact_methods {
     ($tensor:ty, $compact:expr) => {
         compact_methods!($tensor, $compact, float_compact, int_compact, bool_compact);
@@ -64,7 +68,7 @@ macro_rules! compact_methods {
 }
 
 /// The two `group` and three `take` methods, likewise.
-#[cfg(any(feature = "flex", feature = "cube"))]
+#[cfg(any(feature = "flex", feature = "cube", feature = "remote"))]
 macro_rules! unique_methods {
     ($tensor:ty, $group:expr, $take:expr) => {
         unique_methods!($tensor, $group => float_group, int_group; $take => float_take, int_take, bool_take);
@@ -85,5 +89,5 @@ macro_rules! unique_methods {
     };
 }
 
-#[cfg(any(feature = "flex", feature = "cube"))]
-use {compact_methods, top_k_methods, unique_methods};
+#[cfg(any(feature = "flex", feature = "cube", feature = "remote"))]
+pub(crate) use {compact_methods, top_k_methods, unique_methods};

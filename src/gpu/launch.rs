@@ -125,7 +125,7 @@ impl<'a> Gpu<'a> {
 
     pub fn empty(&self, elements: usize, size: usize) -> Result<Handle, Error> {
         check_buffer(self.client, elements, size)?;
-        Ok(self.client.empty(elements * size))
+        Ok(self.allocate(elements * size))
     }
 
     /// Cleared by a kernel, because an upload cannot be captured in a graph.
@@ -133,7 +133,7 @@ impl<'a> Gpu<'a> {
         check_buffer(self.client, elements, size)?;
         let (bytes, units) = (elements * size, self.planner.streaming_cube().units);
         let vectors = bytes.div_ceil(16);
-        let handle = self.client.empty(vectors * 16);
+        let handle = self.allocate(vectors * 16);
         if vectors > 0 {
             let cubes = vectors.div_ceil(units as usize);
             launch!(
@@ -146,5 +146,12 @@ impl<'a> Gpu<'a> {
             );
         }
         Ok(handle.offset_end((vectors * 16 - bytes) as u64))
+    }
+
+    fn allocate(&self, bytes: usize) -> Handle {
+        #[cfg(all(test, not(feature = "cuda")))]
+        return super::canaries::allocate(self.client, bytes);
+        #[cfg(not(all(test, not(feature = "cuda"))))]
+        self.client.empty(bytes)
     }
 }

@@ -4,9 +4,13 @@
 //! are built from the `collective`s.
 //! No cube waits for another, nothing is read back, and the only atomics are 32-bit adds and maxima.
 
+#[cfg(all(test, not(feature = "cuda")))]
+mod canaries;
 mod collective;
 mod compact;
 mod data;
+#[cfg(test)]
+mod every_kernel;
 mod kernel;
 mod launch;
 mod plan;

@@ -6,28 +6,21 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, Mutex};
 
-use burn::backend::DispatchDevice;
 use burn_cubecl::tensor::CubeTensor;
-use burn_tensor::{DType, Device, IntDType, Shape};
+use burn_tensor::{DType, IntDType, Shape};
 use cubecl::Compiler;
 use cubecl::ir::nvidia::SmArch;
 use cubecl::prelude::*;
 use cubecl_llvm::nvptx::ptx_version::PtxVersion;
 use cubecl_llvm::{LlvmTarget, PlironArtifact, PlironCompiler, PlironOptions};
 
+use super::every_kernel::{self, READERS, device, short_name};
 use super::plan::Planner;
 use super::select::top_k_planned;
 use super::{Outputs, Rest, Scan, Tuning, below_count, group_tuned, spread, take};
 use crate::{Compaction, Grouping, Locations, Selection, TopKOptions, UniqueOptions};
 
 static LAUNCHED: Mutex<Vec<Box<dyn CubeKernel>>> = Mutex::new(Vec::new());
-
-fn device() -> cubecl::Device {
-    match Device::default().as_dispatch() {
-        DispatchDevice::Cube(device) => device.clone(),
-        other => panic!("{other:?} is not a CubeCL device"),
-    }
-}
 
 fn h100() -> DeviceProperties {
     let mut properties = device().client().properties().clone();
@@ -166,7 +159,7 @@ fn launch_every_plan() {
 /// Each way of reading a producer.
 #[cfg(feature = "fusion")]
 fn launch_with_producers() {
-    use burn_tensor::Tensor;
+    use burn_tensor::{Device, Tensor};
 
     use crate::prelude::*;
 
@@ -199,8 +192,7 @@ fn every_kernel_compiles_to_ptx() {
         if !seen.insert(kernel.id()) {
             continue;
         }
-        let path = kernel.name().split('<').next().unwrap();
-        let (name, ptx) = (path.rsplit("::").next().unwrap(), compile(&*kernel));
+        let (name, ptx) = (short_name(kernel.name()), compile(&*kernel));
         assert!(ptx.contains(".entry"), "{name}: {ptx}");
         names.insert(name);
         let is_wide_load = |line: &str| {
@@ -214,43 +206,9 @@ fn every_kernel_compiles_to_ptx() {
         }
     }
 
-    let readers = [
-        "CopySelected",
-        "CountDigit",
-        "CountSelected",
-        "GroupMaxima",
-        "PackMask",
-        "RankAcrossCubes",
-        "RankInCube",
-        "TransferSlices",
-        "TransferValues",
-        "SelectByLists",
-        "SelectByWindow",
-    ];
-    let others = [
-        "ClaimSlots",
-        "ClearBuffer",
-        "CountGroups",
-        "ListSurvivors",
-        "MergeSlices",
-        "NumberRepeats",
-        "NumberRuns",
-        "RankInUnit",
-        "RenumberGroups",
-        "SetNansApart",
-        "TakeListed",
-        "CountForSort",
-        "MarkBelow",
-        "ScatterForSort",
-        "SpreadValues",
-        "SumTiles",
-        "TransferBack",
-        "TransferCoordinates",
-        "WriteSelected",
-    ];
-    assert_eq!(names, readers.into_iter().chain(others).collect());
+    assert_eq!(names, every_kernel::names());
     assert!(
-        vectorized.is_superset(&readers.into()),
+        vectorized.is_superset(&READERS.into()),
         "16-byte loads only in {vectorized:?}"
     );
 }

@@ -29,13 +29,15 @@ impl Route {
     }
 
     pub fn engine(device: &Device) -> Engine {
-        let inner = device.clone().without_autodiff();
-        let inner: &DispatchDevice = inner.as_dispatch();
+        let device = device.clone().without_autodiff();
+        let inner: &DispatchDevice = device.as_dispatch();
         match inner {
             #[cfg(feature = "flex")]
             DispatchDevice::Flex(_) => Engine::Simd,
             #[cfg(feature = "cube")]
             DispatchDevice::Cube(_) => Engine::Kernels,
+            #[cfg(feature = "remote")]
+            DispatchDevice::Remote(_) if crate::remote::is_enabled(&device) => Engine::Server,
             // Which other variants exist depends on Burn's features, not ours.
             #[allow(unreachable_patterns)]
             _ => Engine::Fallback,

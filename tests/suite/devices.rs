@@ -4,7 +4,7 @@ use burn::tensor::{DType, Device};
 
 use crate::support::inputs::DTYPES;
 
-/// Makes a test of each function for Flex, for the fallback and for the CubeCL device.
+/// Makes a test of each function for Flex, the fallback, the CubeCL device and two servers.
 macro_rules! on_every_device {
     ($($test:ident),* $(,)?) => {
         mod flex {
@@ -16,6 +16,14 @@ macro_rules! on_every_device {
         #[cfg(feature = "cube")]
         mod cube {
             $(#[test] fn $test() { super::$test(&crate::devices::cube()) })*
+        }
+        #[cfg(all(feature = "remote-server", feature = "remote-websocket"))]
+        mod plain_server {
+            $(#[test] fn $test() { super::$test(&crate::remote::plain_server()) })*
+        }
+        #[cfg(all(feature = "remote-server", feature = "remote-websocket"))]
+        mod server_with_ops {
+            $(#[test] fn $test() { super::$test(&crate::remote::server_with_ops()) })*
         }
     };
 }

@@ -12,6 +12,7 @@ mod gradients;
 mod hard_inputs;
 mod masked;
 mod random;
+mod reliability;
 mod unique;
 
 #[cfg(feature = "cube")]
@@ -24,5 +25,7 @@ mod launches;
 mod plans;
 #[cfg(all(feature = "cube", feature = "fusion"))]
 mod producers;
+#[cfg(all(feature = "remote-server", feature = "remote-websocket"))]
+mod remote;
 #[cfg(feature = "cube")]
 mod scans;

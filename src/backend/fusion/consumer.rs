@@ -9,7 +9,7 @@ use burn_ir::{
 };
 use burn_tensor::{DType, IntDType};
 
-use super::custom::{self, from_scalars};
+use crate::backend::deferred::op::{self, Settings};
 use crate::gpu::{self, Outputs, Produced, Reading, Scan, Tuning};
 use crate::spec::accept;
 use crate::{Error, Selection, TopKOptions};
@@ -84,9 +84,9 @@ impl<'a> Consumer<'a> {
             [0, 1].map(|at| operation.outputs.get(at)),
         );
         let (kind, outputs) = match operation.id.as_str() {
-            custom::SELECT | custom::SELECT_VALUES => (Kind::Ours { scalars }, outputs),
-            custom::SELECT_INDICES => (Kind::Ours { scalars }, [None, outputs[0]]),
-            custom::SCAN_MASK => (Kind::ScanMask, outputs),
+            op::SELECT | op::SELECT_VALUES => (Kind::Ours { scalars }, outputs),
+            op::SELECT_INDICES => (Kind::Ours { scalars }, [None, outputs[0]]),
+            op::SCAN_MASK => (Kind::ScanMask, outputs),
             _ => return None,
         };
         let input = &operation.inputs[0];
@@ -171,7 +171,7 @@ impl<'a> Consumer<'a> {
             Kind::ScanMask => return None,
             Kind::Ours { scalars } => {
                 let real = |id: &ScalarIr| stream.scalars[&ScalarId { value: id.elem() }];
-                return Some(from_scalars(scalars.iter().map(real)));
+                return Some(Selection::from_scalars(scalars.iter().map(real)));
             }
             Kind::TopK { dim } => {
                 let output = self.outputs[0]

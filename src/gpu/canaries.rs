@@ -1,0 +1,189 @@
+//! Stray writes and stale reads. In this build every buffer starts dirty and has a canary after it.
+//!
+//! The canary is part of the binding, because some drivers drop a write past one without a sign.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use burn_cubecl::tensor::CubeTensor;
+use burn_tensor::{DType, IntDType, Shape};
+use cubecl::client::Client;
+use cubecl::logging::{LaunchObservation, LaunchObserver};
+use cubecl::server::Handle;
+use fastrand::Rng;
+
+use super::every_kernel::{self, device, short_name};
+use super::{
+    Outputs, Rest, Scan, Tuning, below_count, group_tuned, prefix, spread, take, top_k_tuned,
+};
+use crate::support::inputs::{Pattern, generate};
+use crate::{Compaction, Grouping, Locations, Selection, TopKOptions, UniqueOptions};
+
+/// More than a cube's units could overshoot by.
+const CANARY_BYTES: usize = 16 << 10;
+
+thread_local! {
+    static DIRT: Cell<u8> = Cell::default();
+    /// Each buffer, and where its canary starts.
+    static GUARDED: RefCell<Vec<(Handle, usize)>> = RefCell::default();
+}
+
+pub(super) fn allocate(client: &Client, bytes: usize) -> Handle {
+    let handle =
+        client.create_from_slice(&vec![DIRT.get(); bytes.next_multiple_of(16) + CANARY_BYTES]);
+    GUARDED.with_borrow_mut(|guarded| guarded.push((handle.clone(), bytes)));
+    handle
+}
+
+fn tensor(rng: &mut Rng, pattern: Pattern, dtype: DType, shape: [usize; 2]) -> CubeTensor {
+    let (device, bytes) = (device(), generate(rng, pattern, dtype, &shape).bytes());
+    let handle = device.client().create_from_slice(&bytes);
+    CubeTensor::new_contiguous(device.client(), device, shape.into(), handle, dtype)
+}
+
+fn rank(rng: &mut Rng, tuning: &Tuning, results: &mut Vec<CubeTensor>) {
+    for (shape, k) in [
+        ([37, 61], 5),
+        ([3, 901], 40),
+        ([2, 9001], 3),
+        ([1, 9001], 1),
+        ([3, 2001], 777),
+    ] {
+        let (input, shape) = (
+            tensor(rng, Pattern::Zipf, DType::F32, shape),
+            Shape::new(shape),
+        );
+        for selection in [
+            Selection::top_k(&shape, k, TopKOptions::default()),
+            Selection::partition(&shape, k, 1),
+            Selection::lower_median(&shape, 0),
+        ] {
+            let selected = top_k_tuned(
+                input.clone(),
+                selection.unwrap(),
+                Outputs::Both(IntDType::I32),
+                tuning,
+            )
+            .unwrap();
+            results.extend([selected.values.unwrap(), selected.indices.unwrap()]);
+        }
+    }
+    let [values, indices] = [0, 1].map(|at| results[at].clone());
+    results.push(spread(Some(values), indices, 1, 61, DType::F32).unwrap());
+}
+
+fn compact(rng: &mut Rng, tuning: &Tuning, results: &mut Vec<CubeTensor>) {
+    let (shape, len) = (Shape::new([5, 1001]), 5005);
+    let [flags, values] =
+        [Pattern::Relu, Pattern::Normal].map(|pattern| tensor(rng, pattern, DType::F32, [5, 1001]));
+    let (scan, rows) = (
+        Scan::of_flags_tuned(&flags, tuning).unwrap(),
+        tensor(rng, Pattern::Normal, DType::F32, [len, 3]),
+    );
+    for capacity in [7, 9001] {
+        let selected = scan.select(&values, capacity).unwrap();
+        let back = scan.uncompact(&selected, Compaction::Values { capacity }, shape.clone());
+        let coordinates = scan.locate(
+            &Locations::coordinates(shape.clone(), capacity),
+            IntDType::I32,
+        );
+        let valid = below_count(scan.counts(), capacity, DType::U32);
+        results.extend(
+            [
+                Ok(selected),
+                back,
+                coordinates,
+                valid,
+                scan.select_slices(&rows, 0, capacity),
+            ]
+            .map(Result::unwrap),
+        );
+    }
+    results
+        .extend([Rest::InOrder, Rest::Reversed].map(|rest| scan.partition(&values, rest).unwrap()));
+}
+
+fn unique(rng: &mut Rng, tuning: &Tuning, results: &mut Vec<CubeTensor>) {
+    let (input, shape) = (
+        tensor(rng, Pattern::Special, DType::F32, [67, 41]),
+        Shape::new([67, 41]),
+    );
+    let all = UniqueOptions::default()
+        .inverse()
+        .counts()
+        .first_occurrence()
+        .distinct_nans();
+    for grouping in [
+        Grouping::values(&shape, all),
+        Grouping::slices(&shape, 0, all),
+        Grouping::runs(&shape, all),
+    ] {
+        let grouping = grouping.unwrap();
+        let groups = group_tuned(&input, grouping, tuning).unwrap();
+        for capacity in [3, 3001] {
+            results.push(
+                take(
+                    input.clone(),
+                    &groups.firsts,
+                    &groups.count,
+                    grouping.compaction(capacity),
+                )
+                .unwrap(),
+            );
+            results.push(prefix(groups.counts.clone(), &groups.count, capacity, 0).unwrap());
+        }
+        results.push(groups.inverse);
+    }
+}
+
+/// The bytes of every result, with buffers that start as `dirt`.
+fn run_with(dirt: u8) -> Vec<Vec<u8>> {
+    DIRT.set(dirt);
+    let (client, rng, mut results) = (device().client(), &mut Rng::with_seed(120), Vec::new());
+    let mut tuning = Tuning::new(&client);
+    (
+        tuning.min_unit_chunks,
+        tuning.window_max_k,
+        tuning.window_max_len,
+    ) = (1, 100, 1000);
+    (tuning.small_input_bytes, tuning.small_input_max_len) = (0, 0);
+    for family in [rank, compact, unique] {
+        family(rng, &tuning, &mut results);
+    }
+    for (handle, start) in GUARDED.take() {
+        let bytes = client.read_one(handle).unwrap();
+        assert!(
+            bytes[start..].iter().all(|&byte| byte == dirt),
+            "a write past a buffer of {start} bytes"
+        );
+    }
+    let read = |tensor: CubeTensor| {
+        client.read_one(tensor.handle).unwrap()[..tensor.meta.num_elements() * tensor.dtype.size()]
+            .to_vec()
+    };
+    results.into_iter().map(read).collect()
+}
+
+#[derive(Default)]
+struct Launched(Mutex<BTreeSet<&'static str>>);
+
+impl LaunchObserver for Launched {
+    fn launched(&self, kernel: &'static str) {
+        self.0.lock().unwrap().insert(short_name(kernel));
+    }
+}
+
+#[test]
+fn no_kernel_writes_past_a_buffer_or_reads_what_it_did_not_write() {
+    let launched = Arc::new(Launched::default());
+    let _observation = LaunchObservation::new(launched.clone());
+    let clean = run_with(0);
+    assert_eq!(*launched.0.lock().unwrap(), every_kernel::names());
+    for dirt in [0xff, 0x01] {
+        assert!(
+            run_with(dirt) == clean,
+            "results change with buffers that start as {dirt:#x}"
+        );
+    }
+}
