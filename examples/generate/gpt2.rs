@@ -1,4 +1,4 @@
-//! GPT-2 for one sequence, with a key-value cache.
+//! GPT-2 for a batch of sequences of one length, with a key-value cache.
 
 use anyhow::Result;
 use burn::nn::{LayerNorm, LayerNormConfig, Linear};
@@ -38,10 +38,10 @@ struct Block {
     mlp_out: Linear,
 }
 
-/// The keys and values so far, as `[heads, tokens, head size]` for each block.
+/// The keys and values so far, as `[batch, heads, tokens, head size]` for each block.
 #[derive(Default)]
 pub struct Cache {
-    blocks: Vec<Option<(Tensor<3>, Tensor<3>)>>,
+    blocks: Vec<Option<(Tensor<4>, Tensor<4>)>>,
     tokens: usize,
 }
 
@@ -71,52 +71,62 @@ impl Gpt2 {
         })
     }
 
-    /// The `[1, vocabulary]` logits that follow `tokens`, which follow those in the `cache`.
-    pub fn forward(&self, tokens: &[u32], cache: &mut Cache) -> Tensor<2> {
+    /// The `[batch, vocabulary]` logits that follow `rows`, which follow the tokens in the `cache`.
+    pub fn forward(&self, rows: &[Vec<u32>], cache: &mut Cache) -> Tensor<2> {
+        let (batch, tokens) = (rows.len(), rows[0].len());
         let embed = |&token: &u32| {
             let shard = self.token_shards[token as usize / SHARD_TOKENS].clone();
             shard.narrow(0, token as usize % SHARD_TOKENS, 1)
         };
-        let positions = self.positions.clone().narrow(0, cache.tokens, tokens.len());
-        let mut x = Tensor::cat(tokens.iter().map(embed).collect(), 0) + positions;
-        cache.tokens += tokens.len();
+        let positions = self.positions.clone().narrow(0, cache.tokens, tokens);
+        // Sequences lie end to end, so that each linear layer is one matrix product.
+        let embedded = Tensor::cat(rows.iter().flatten().map(embed).collect(), 0);
+        let mut x = embedded + positions.repeat_dim(0, batch);
+        cache.tokens += tokens;
         cache.blocks.resize(self.blocks.len(), None);
         for (block, past) in self.blocks.iter().zip(&mut cache.blocks) {
-            x = x.clone() + block.attend(block.attention_norm.forward(x), past);
+            x = x.clone() + block.attend(block.attention_norm.forward(x), batch, past);
             let hidden = block.mlp_in.forward(block.mlp_norm.forward(x.clone()));
             x = x + block.mlp_out.forward(gelu_approximate(hidden));
         }
-        let last = self.norm.forward(x.narrow(0, tokens.len() - 1, 1));
+        let sequences = x.reshape([batch as i64, tokens as i64, -1]);
+        let last: Tensor<2> = sequences.narrow(1, tokens - 1, 1).squeeze_dim(1);
+        let last = self.norm.forward(last);
         let logits = |shard: &Tensor<2>| last.clone().matmul(shard.clone().transpose());
         Tensor::cat(self.token_shards.iter().map(logits).collect(), 1)
     }
 }
 
 impl Block {
-    fn attend(&self, x: Tensor<2>, past: &mut Option<(Tensor<3>, Tensor<3>)>) -> Tensor<2> {
-        let [tokens, width] = x.dims();
-        let head_size = width / self.heads;
+    fn attend(
+        &self,
+        x: Tensor<2>,
+        batch: usize,
+        past: &mut Option<(Tensor<4>, Tensor<4>)>,
+    ) -> Tensor<2> {
+        let [rows, width] = x.dims();
+        let (tokens, head_size) = (rows / batch, width / self.heads);
         let projected = self.attention_in.forward(x);
         let [queries, mut keys, mut values] = [0, 1, 2].map(|part| {
             let part = projected.clone().narrow(1, part * width, width);
-            part.reshape([tokens, self.heads, head_size])
-                .swap_dims(0, 1)
+            part.reshape([batch, tokens, self.heads, head_size])
+                .swap_dims(1, 2)
         });
         if let Some((past_keys, past_values)) = past.take() {
-            keys = Tensor::cat(vec![past_keys, keys], 1);
-            values = Tensor::cat(vec![past_values, values], 1);
+            keys = Tensor::cat(vec![past_keys, keys], 2);
+            values = Tensor::cat(vec![past_values, values], 2);
         }
         *past = Some((keys.clone(), values.clone()));
 
-        let seen = keys.dims()[1];
+        let seen = keys.dims()[2];
         let mut scores = queries.matmul(keys.transpose()) / (head_size as f32).sqrt();
         if tokens > 1 {
             let future =
                 Tensor::tril_mask(scores.shape(), (seen - tokens) as i64, &scores.device());
             scores = scores.mask_fill(future, f32::NEG_INFINITY);
         }
-        let attended = softmax(scores, 2).matmul(values);
+        let attended = softmax(scores, 3).matmul(values);
         self.attention_out
-            .forward(attended.swap_dims(0, 1).reshape([tokens, width]))
+            .forward(attended.swap_dims(1, 2).reshape([rows, width]))
     }
 }

@@ -1,26 +1,39 @@
-//! Writes text with DistilGPT2 by top-k sampling, and times the selection beside Burn's own.
+//! Writes text with DistilGPT2 by batched top-k and top-p sampling on the device.
 
+#[path = "../support/builtin.rs"]
+mod builtin;
 #[path = "../support/device.rs"]
 mod device;
+#[path = "../support/progress.rs"]
+mod progress;
+#[path = "../support/timing.rs"]
+mod timing;
 
 mod checkpoint;
 mod gpt2;
+mod sampling;
+mod texts;
 
 use std::io::Write;
-use std::time::{Duration, Instant};
+use std::num::NonZeroUsize;
+use std::time::Instant;
 
 use anyhow::{Context, Error, Result, ensure};
 use burn::prelude::*;
-use burn::tensor::activation::softmax;
+use burn::tensor::activation::log_softmax;
 use burn_select::prelude::*;
 use clap::Parser;
+use indicatif::ProgressBar;
 use tokenizers::Tokenizer;
 
 use checkpoint::Weights;
 use device::DeviceName;
 use gpt2::{Cache, Gpt2, Gpt2Config};
+use sampling::Sampler;
+use texts::Texts;
+use timing::Timings;
 
-/// Writes text with a GPT-2 model by top-k sampling.
+/// Writes text with a GPT-2 model by top-k and top-p sampling.
 #[derive(Parser)]
 struct Arguments {
     #[arg(long, default_value = "The meaning of life is")]
@@ -33,9 +46,15 @@ struct Arguments {
     /// The most tokens to write.
     #[arg(long, default_value_t = 40, value_parser = clap::value_parser!(u32).range(1..))]
     tokens: u32,
-    /// How many of the likeliest tokens to sample from.
-    #[arg(long, short = 'k', default_value_t = 40, value_parser = clap::value_parser!(u32).range(1..))]
-    top_k: u32,
+    /// How many continuations to write at once.
+    #[arg(long, default_value = "1")]
+    batch: NonZeroUsize,
+    /// How many of the likeliest tokens to sample from; 0 for all.
+    #[arg(long, short = 'k', default_value_t = 40)]
+    top_k: usize,
+    /// Of those, keeps the fewest that hold this part of their probability.
+    #[arg(long, short = 'p', default_value_t = 1.0)]
+    top_p: f32,
     #[arg(long, default_value_t = 0.8)]
     temperature: f32,
     /// Always takes the likeliest token.
@@ -54,6 +73,10 @@ fn main() -> Result<()> {
         arguments.temperature > 0.0,
         "--temperature must be above 0; or pass --greedy"
     );
+    ensure!(
+        arguments.top_p > 0.0 && arguments.top_p <= 1.0,
+        "--top-p must be above 0 and at most 1"
+    );
     let read = |name| {
         let path = checkpoint::file(&arguments.model, name)?;
         std::fs::read(&path).with_context(|| format!("reading {}", path.display()))
@@ -63,7 +86,11 @@ fn main() -> Result<()> {
     let prompt = tokenizer
         .encode(&*arguments.prompt, false)
         .map_err(Error::msg)?;
-    let (k, vocabulary) = (arguments.top_k as usize, tokenizer.get_vocab_size(true));
+    let (batch, vocabulary) = (arguments.batch.get(), tokenizer.get_vocab_size(true));
+    let k = match arguments.top_k {
+        0 => vocabulary,
+        k => k,
+    };
     ensure!(
         k <= vocabulary,
         "--top-k is past the vocabulary of {vocabulary}"
@@ -80,76 +107,82 @@ fn main() -> Result<()> {
         &config,
         &Weights::new(&read("model.safetensors")?, &device)?,
     )?;
-    let mut rng = fastrand::Rng::with_seed(arguments.seed);
-    let (mut cache, mut text) = (Cache::default(), tokenizer.decode_stream(true));
-    let (mut written, mut steps) = (Vec::new(), Vec::new());
-    let mut input = prompt.get_ids().to_vec();
-    print!("{}", arguments.prompt);
+    let mut sampler = Sampler {
+        k,
+        top_p: arguments.top_p,
+        temperature: arguments.temperature,
+        rng: fastrand::Rng::with_seed(arguments.seed),
+    };
+    let mut texts = Texts::new(batch, config.eos_token_id, &device);
+    let (mut cache, mut stream) = (Cache::default(), tokenizer.decode_stream(true));
+    let (mut timings, mut step_times) = (Timings::new(&device), Vec::new());
+    let mut input = vec![prompt.get_ids().to_vec(); batch];
 
-    for _ in 0..arguments.tokens {
+    // A lone text is printed as it comes, which a bar would garble.
+    let progress = if batch == 1 {
+        print!("{}", arguments.prompt);
+        ProgressBar::hidden()
+    } else {
+        progress::bar(arguments.tokens as usize)
+    };
+    for _ in progress.wrap_iter(0..arguments.tokens) {
         let start = Instant::now();
         let logits = model.forward(&input, &mut cache);
-        let (token, ours) = if arguments.greedy {
-            let (best, time) = timed(&device, || logits.clone().arg_max(1))?;
-            (best.into_scalar(), time)
-        } else {
-            let ((values, indices), time) = timed(&device, || logits.clone().top_k(k))?;
-            (
-                sample(values / arguments.temperature, indices, rng.f32()),
-                time,
-            )
+        let chosen = match arguments.greedy {
+            true => logits.clone().arg_max(1),
+            false => sampler.sample(logits.clone()),
         };
-        let whole = start.elapsed();
-        let (_, burn) = timed(&device, || match arguments.greedy {
-            true => logits.argmax(1),
-            false => logits.topk_with_indices(k, 1).1,
-        })?;
-        steps.push([whole, ours, burn]);
+        let tokens: Vec<u32> = chosen.to_data().iter().collect();
+        step_times.push(start.elapsed());
 
-        written.push(token);
-        print!(
-            "{}",
-            text.step(token).map_err(Error::msg)?.unwrap_or_default()
-        );
-        std::io::stdout().flush()?;
-        if token == config.eos_token_id {
+        time_selection(&logits, (!arguments.greedy).then_some(k), &mut timings)?;
+        texts.push(&tokens, log_softmax(logits, 1).gather(1, chosen));
+        if let [token] = tokens[..] {
+            let piece = stream.step(token).map_err(Error::msg)?;
+            print!("{}", piece.unwrap_or_default());
+            std::io::stdout().flush()?;
+        }
+        if texts.have_ended() {
             break;
         }
-        input = vec![token];
+        input = tokens.into_iter().map(|token| vec![token]).collect();
     }
+    progress.finish_and_clear();
 
-    println!("\n");
-    if arguments.ids {
-        println!("ids: {written:?}");
+    for (number, ids) in (1..).zip(&texts.ids) {
+        if batch > 1 {
+            let text = tokenizer.decode(ids, true).map_err(Error::msg)?;
+            print!("{number}. {}{text}", arguments.prompt);
+        }
+        println!("\n");
+        if arguments.ids {
+            println!("ids: {ids:?}");
+        }
     }
-    // Medians, so that the steps that compile kernels do not count.
-    let [whole, ours, burn] = [0, 1, 2].map(|column| {
-        steps.sort_by_key(|step| step[column]);
-        steps[(steps.len() - 1) / 2][column]
-    });
-    let rate = 1.0 / whole.as_secs_f64();
     println!(
-        "{} tokens on {:?}, {rate:.1} tokens/s",
-        written.len(),
-        arguments.device
+        "{} tokens on {:?}, {:.1} tokens/s, perplexity {:.1} under the model",
+        texts.token_count(),
+        arguments.device,
+        texts.token_count() as f64
+            / step_times.len() as f64
+            / timing::median(&step_times).as_secs_f64(),
+        texts.perplexity()
     );
-    println!("selecting, per token: burn-select {ours:.1?}, Burn {burn:.1?}");
+    println!("{timings}");
     Ok(())
 }
 
-/// The candidate at which the cumulative probability passes `uniform`. Only it leaves the device.
-fn sample(logits: Tensor<2>, tokens: Tensor<2, Int>, uniform: f32) -> u32 {
-    let last = logits.dims()[1] as i64 - 1;
-    let passed = softmax(logits, 1).cumsum(1).lower_equal_elem(uniform);
-    tokens
-        .gather(1, passed.int().sum_dim(1).clamp_max(last))
-        .into_scalar()
-}
-
-fn timed<T>(device: &Device, work: impl FnOnce() -> T) -> Result<(T, Duration)> {
-    device.sync()?;
-    let start = Instant::now();
-    let result = work();
-    device.sync()?;
-    Ok((result, start.elapsed()))
+/// Times top-k on `logits`, or argmax if there is no `k`.
+fn time_selection(logits: &Tensor<2>, k: Option<usize>, timings: &mut Timings) -> Result<()> {
+    let logits = || logits.clone();
+    if let Some(k) = k {
+        timings.compare(
+            "top-k",
+            || logits().top_k(k),
+            || builtin::top_k(logits(), k),
+        )?;
+    } else {
+        timings.compare("argmax", || logits().arg_max(1), || logits().argmax(1))?;
+    }
+    Ok(())
 }
