@@ -8,6 +8,7 @@ mod devices;
 
 mod arguments;
 mod check;
+mod conformance;
 mod gradients;
 mod hard_inputs;
 mod masked;
