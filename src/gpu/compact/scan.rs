@@ -51,6 +51,20 @@ pub(in crate::gpu) struct Places<'a> {
 
 impl Scan {
     /// Keeps the places where `flags`, of any dtype, is not zero. `-0.0` is zero.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::cube::{self, *};
+    /// # use burn_select::*;
+    /// # let up = |ids: [i32; 4]| cube::from_tensor(Tensor::<1, Int>::from_data(ids, &Device::default()));
+    /// # let down = |ids| cube::into_tensor::<1, Int>(ids).map(|ids| ids.to_data().iter().collect::<Vec<i32>>());
+    /// let scan = Scan::of_flags(&up([0, 1, 0, 1])?)?;
+    /// let ids = up([5, 6, 7, 8])?;
+    /// assert_eq!(down(scan.counts())?, [2]);
+    /// assert_eq!(down(scan.select(&ids, 3)?)?, [6, 8, 0]);
+    /// assert_eq!(down(scan.partition(&ids, Rest::Reversed)?)?, [6, 8, 7, 5]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn of_flags(flags: &CubeTensor) -> Result<Self, Error> {
         Self::of_flags_tuned(flags, &Tuning::new(&flags.client))
     }
@@ -81,6 +95,20 @@ impl Scan {
     /// Keeps the first of each run of equal neighbours. NaNs are equal, and so are the two zeros.
     ///
     /// Selecting `tensor` with it is an adjacent unique, and selecting values too is a unique by key.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::cube::{self, *};
+    /// # use burn_select::*;
+    /// # let up = |ids: [i32; 4]| cube::from_tensor(Tensor::<1, Int>::from_data(ids, &Device::default()));
+    /// # let down = |ids| cube::into_tensor::<1, Int>(ids).map(|ids| ids.to_data().iter().collect::<Vec<i32>>());
+    /// let (mut keys, values) = (up([4, 4, 1, 1])?, up([5, 6, 7, 8])?);
+    /// let heads = Scan::of_runs(&keys)?;
+    /// heads.select_in_place(&mut keys)?;
+    /// assert_eq!(down(keys)?, [4, 1, 0, 0]);
+    /// assert_eq!(down(heads.select(&values, 2)?)?, [5, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn of_runs(tensor: &CubeTensor) -> Result<Self, Error> {
         Self::of_runs_tuned(tensor, &Tuning::new(&tensor.client))
     }

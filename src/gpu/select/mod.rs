@@ -62,6 +62,18 @@ pub struct Selected {
 }
 
 /// Runs `selection` on `tensor`, which is read in place whatever its strides. Nothing is read back.
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_select::cube::{self, *};
+/// # use burn_select::*;
+/// # let up = |ids: [i32; 4]| cube::from_tensor(Tensor::<1, Int>::from_data(ids, &Device::default()));
+/// # let down = |ids| cube::into_tensor::<1, Int>(ids).map(|ids| ids.to_data().iter().collect::<Vec<i32>>());
+/// let selection = Selection::top_k(&Shape::new([4]), 2, TopKOptions::default())?;
+/// let selected = cube::top_k(up([5, 9, 7, 8])?, selection, Outputs::Values)?;
+/// assert_eq!(down(selected.values.unwrap())?, [9, 8]);
+/// # Ok::<(), Error>(())
+/// ```
 pub fn top_k(
     tensor: CubeTensor,
     selection: Selection,

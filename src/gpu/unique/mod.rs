@@ -42,6 +42,18 @@ pub struct Groups {
 }
 
 /// Runs `grouping` on `tensor`, which is read in place whatever its strides. Nothing is read back.
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_select::cube::{self, *};
+/// # use burn_select::*;
+/// # let up = |ids: [i32; 4]| cube::from_tensor(Tensor::<1, Int>::from_data(ids, &Device::default()));
+/// # let down = |ids| cube::into_tensor::<1, Int>(ids).map(|ids| ids.to_data().iter().collect::<Vec<i32>>());
+/// let grouping = Grouping::values(&Shape::new([4]), UniqueOptions::default().inverse())?;
+/// let groups = cube::group(&up([7, 2, 7, 5])?, grouping)?;
+/// assert_eq!(down(groups.inverse)?, [2, 0, 2, 1]);
+/// # Ok::<(), Error>(())
+/// ```
 pub fn group(tensor: &CubeTensor, grouping: Grouping) -> Result<Groups, Error> {
     group_tuned(tensor, grouping, &Tuning::new(&tensor.client))
 }

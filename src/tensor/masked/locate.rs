@@ -23,10 +23,28 @@ pub trait MaskLocations: Sized {
     fn true_indices(self) -> Tensor<1, Int>;
 
     /// [`true_indices`](Self::true_indices) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let mask = Tensor::<2, Bool>::from_data([[false, false], [true, false]], &Device::flex());
+    /// let positions = mask.true_indices_async().await;
+    /// assert_eq!(positions.to_data().as_slice::<i32>().unwrap(), [2]);
+    /// # });
+    /// ```
     #[track_caller]
     fn true_indices_async(self) -> impl Future<Output = Tensor<1, Int>>;
 
     /// [`true_indices`](Self::true_indices) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let mask = Tensor::<2, Bool>::from_data([[false, false], [true, false]], &Device::flex());
+    /// let positions = mask.true_indices_padded(2).values;
+    /// assert_eq!(positions.to_data().as_slice::<i32>().unwrap(), [2, -1]);
+    /// ```
     #[track_caller]
     fn true_indices_padded(self, capacity: usize) -> Padded<1, Int>;
 
@@ -42,10 +60,28 @@ pub trait MaskLocations: Sized {
     fn arg_where(self) -> Tensor<2, Int>;
 
     /// [`arg_where`](Self::arg_where) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let mask = Tensor::<2, Bool>::from_data([[false, false], [true, false]], &Device::flex());
+    /// let coordinates = mask.arg_where_async().await;
+    /// assert_eq!(coordinates.to_data().as_slice::<i32>().unwrap(), [1, 0]);
+    /// # });
+    /// ```
     #[track_caller]
     fn arg_where_async(self) -> impl Future<Output = Tensor<2, Int>>;
 
     /// [`arg_where`](Self::arg_where) into `capacity` rows.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let mask = Tensor::<2, Bool>::from_data([[false, false], [true, false]], &Device::flex());
+    /// let coordinates = mask.arg_where_padded(2).values;
+    /// assert_eq!(coordinates.to_data().as_slice::<i32>().unwrap(), [1, 0, -1, -1]);
+    /// ```
     #[track_caller]
     fn arg_where_padded(self, capacity: usize) -> Padded<2, Int>;
 }

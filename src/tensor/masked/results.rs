@@ -20,6 +20,14 @@ pub struct Padded<const D: usize, K: Basic = Float> {
 
 impl<const D: usize, K: Basic> Padded<D, K> {
     /// For each of the `capacity` places, whether it holds something kept rather than padding.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let ids = Tensor::<1, Int>::from_data([1, 8, 3, 9], &Device::flex());
+    /// let large = ids.clone().masked_select_padded(ids.greater_elem(5), 3);
+    /// assert_eq!(large.valid_mask().int().to_data().as_slice::<i32>().unwrap(), [1, 1, 0]);
+    /// ```
     pub fn valid_mask(&self) -> Tensor<1, Bool> {
         valid_mask(&self.count, self.capacity)
     }

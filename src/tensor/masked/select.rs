@@ -34,6 +34,16 @@ pub trait TensorMasked<const D: usize, K: Basic>: Sized {
     fn masked_select(self, mask: Tensor<D, Bool>) -> Tensor<1, K>;
 
     /// [`masked_select`](Self::masked_select) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let ids = Tensor::<1, Int>::from_data([1, 8, 3, 9], &Device::flex());
+    /// let large = ids.clone().masked_select_async(ids.greater_elem(5)).await;
+    /// assert_eq!(large.to_data().as_slice::<i32>().unwrap(), [8, 9]);
+    /// # });
+    /// ```
     #[track_caller]
     fn masked_select_async(self, mask: Tensor<D, Bool>) -> impl Future<Output = Tensor<1, K>>;
 
@@ -64,11 +74,31 @@ pub trait TensorMasked<const D: usize, K: Basic>: Sized {
     fn compress(self, mask: Tensor<1, Bool>, dim: impl AsIndex) -> Self;
 
     /// [`compress`](Self::compress) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let points = Tensor::<2, Int>::from_data([[1, 2], [3, 4]], &Device::flex());
+    /// let mask = Tensor::<1, Bool>::from_data([false, true], &Device::flex());
+    /// let kept = points.compress_async(mask, 1).await;
+    /// assert_eq!(kept.to_data().as_slice::<i32>().unwrap(), [2, 4]);
+    /// # });
+    /// ```
     #[track_caller]
     fn compress_async(self, mask: Tensor<1, Bool>, dim: impl AsIndex)
     -> impl Future<Output = Self>;
 
     /// [`compress`](Self::compress) into `capacity` slices.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let points = Tensor::<2, Int>::from_data([[1, 2], [3, 4]], &Device::flex());
+    /// let mask = Tensor::<1, Bool>::from_data([false, true], &Device::flex());
+    /// let kept = points.compress_padded(mask, 0, 2);
+    /// assert_eq!(kept.values.to_data().as_slice::<i32>().unwrap(), [3, 4, 0, 0]);
+    /// ```
     #[track_caller]
     fn compress_padded(
         self,

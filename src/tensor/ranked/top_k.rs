@@ -60,22 +60,54 @@ pub trait TensorTopK<const D: usize>: Sized {
     fn top_k_with(self, k: usize, options: TopKOptions) -> (Self, Tensor<D, Int>);
 
     /// The values of [`top_k`](Self::top_k).
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
+    /// assert_eq!(scores.top_k_values(2).to_data().as_slice::<f32>().unwrap(), [9.0, 3.0]);
+    /// ```
     #[track_caller]
     fn top_k_values(self, k: usize) -> Self {
         self.top_k_values_with(k, TopKOptions::default())
     }
 
     /// The values of [`top_k_with`](Self::top_k_with).
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
+    /// let smallest = TopKOptions::default().smallest();
+    /// let lowest = scores.top_k_values_with(2, smallest);
+    /// assert_eq!(lowest.to_data().as_slice::<f32>().unwrap(), [2.0, 3.0]);
+    /// ```
     #[track_caller]
     fn top_k_values_with(self, k: usize, options: TopKOptions) -> Self;
 
     /// The indices of [`top_k`](Self::top_k).
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
+    /// assert_eq!(scores.top_k_indices(2).to_data().as_slice::<i32>().unwrap(), [2, 0]);
+    /// ```
     #[track_caller]
     fn top_k_indices(self, k: usize) -> Tensor<D, Int> {
         self.top_k_indices_with(k, TopKOptions::default())
     }
 
     /// The indices of [`top_k_with`](Self::top_k_with).
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
+    /// let smallest = TopKOptions::default().smallest();
+    /// let argsort = scores.top_k_indices_with(3, smallest);
+    /// assert_eq!(argsort.to_data().as_slice::<i32>().unwrap(), [1, 0, 2]);
+    /// ```
     #[track_caller]
     fn top_k_indices_with(self, k: usize, options: TopKOptions) -> Tensor<D, Int>;
 
@@ -95,6 +127,15 @@ pub trait TensorTopK<const D: usize>: Sized {
     }
 
     /// True at exactly the positions that [`top_k_with`](Self::top_k_with) picks.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
+    /// let smallest = TopKOptions::default().smallest();
+    /// let pruned = scores.clone().mask_fill(scores.top_k_mask_with(1, smallest), 0.0);
+    /// assert_eq!(pruned.to_data().as_slice::<f32>().unwrap(), [3.0, 0.0, 9.0]);
+    /// ```
     #[track_caller]
     fn top_k_mask_with(self, k: usize, options: TopKOptions) -> Tensor<D, Bool>;
 
@@ -111,6 +152,13 @@ pub trait TensorTopK<const D: usize>: Sized {
     fn arg_max(self, dim: impl AsIndex) -> Tensor<D, Int>;
 
     /// [`arg_max`](Self::arg_max), with the highest index winning a tie.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let scores = Tensor::<1>::from_data([7.0, 7.0, 1.0], &Device::flex());
+    /// assert_eq!(scores.arg_max_last(0).into_scalar::<i32>(), 1);
+    /// ```
     #[track_caller]
     fn arg_max_last(self, dim: impl AsIndex) -> Tensor<D, Int>;
 
@@ -127,6 +175,13 @@ pub trait TensorTopK<const D: usize>: Sized {
     fn arg_min(self, dim: impl AsIndex) -> Tensor<D, Int>;
 
     /// [`arg_min`](Self::arg_min), with the highest index winning a tie.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let losses = Tensor::<1>::from_data([1.0, 1.0, 7.0], &Device::flex());
+    /// assert_eq!(losses.arg_min_last(0).into_scalar::<i32>(), 1);
+    /// ```
     #[track_caller]
     fn arg_min_last(self, dim: impl AsIndex) -> Tensor<D, Int>;
 }

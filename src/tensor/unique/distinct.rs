@@ -29,10 +29,28 @@ pub trait TensorUnique<const D: usize, K: Ordered>: Sized {
     fn unique(self) -> Tensor<1, K>;
 
     /// [`unique`](Self::unique) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
+    /// assert_eq!(ids.unique_async().await.to_data().as_slice::<i32>().unwrap(), [2, 5, 7]);
+    /// # });
+    /// ```
     #[track_caller]
     fn unique_async(self) -> impl Future<Output = Tensor<1, K>>;
 
     /// [`unique`](Self::unique) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
+    /// let lowest = ids.unique_padded(2);
+    /// assert_eq!(lowest.values.to_data().as_slice::<i32>().unwrap(), [2, 5]);
+    /// assert_eq!(lowest.count.into_scalar::<i32>(), 3);
+    /// ```
     #[track_caller]
     fn unique_padded(self, capacity: usize) -> Padded<1, K>;
 
@@ -51,10 +69,28 @@ pub trait TensorUnique<const D: usize, K: Ordered>: Sized {
     fn unique_all(self) -> Unique<D, K>;
 
     /// [`unique_all`](Self::unique_all) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
+    /// let unique = ids.unique_all_async().await;
+    /// assert_eq!(unique.counts.to_data().as_slice::<i32>().unwrap(), [1, 1, 2]);
+    /// # });
+    /// ```
     #[track_caller]
     fn unique_all_async(self) -> impl Future<Output = Unique<D, K>>;
 
     /// [`unique_all`](Self::unique_all) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
+    /// let unique = ids.unique_all_padded(4);
+    /// assert_eq!(unique.indices.to_data().as_slice::<i32>().unwrap(), [1, 3, 0, -1]);
+    /// ```
     #[track_caller]
     fn unique_all_padded(self, capacity: usize) -> Unique<D, K>;
 
@@ -72,6 +108,17 @@ pub trait TensorUnique<const D: usize, K: Ordered>: Sized {
     fn unique_with(self, options: UniqueOptions) -> UniqueParts<1, D, K>;
 
     /// [`unique_with`](Self::unique_with) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
+    /// let options = UniqueOptions::default().counts();
+    /// let counts = ids.unique_with_async(options).await.counts.unwrap();
+    /// assert_eq!(counts.to_data().as_slice::<i32>().unwrap(), [1, 1, 2]);
+    /// # });
+    /// ```
     #[track_caller]
     fn unique_with_async(
         self,
@@ -79,6 +126,15 @@ pub trait TensorUnique<const D: usize, K: Ordered>: Sized {
     ) -> impl Future<Output = UniqueParts<1, D, K>>;
 
     /// [`unique_with`](Self::unique_with) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
+    /// let options = UniqueOptions::default().counts();
+    /// let counts = ids.unique_with_padded(options, 4).counts.unwrap();
+    /// assert_eq!(counts.to_data().as_slice::<i32>().unwrap(), [1, 1, 2, 0]);
+    /// ```
     #[track_caller]
     fn unique_with_padded(self, options: UniqueOptions, capacity: usize) -> UniqueParts<1, D, K>;
 
@@ -97,6 +153,16 @@ pub trait TensorUnique<const D: usize, K: Ordered>: Sized {
     fn unique_slices(self, dim: impl AsIndex, options: UniqueOptions) -> UniqueParts<D, 1, K>;
 
     /// [`unique_slices`](Self::unique_slices) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let voxels = Tensor::<2, Int>::from_data([[4, 1], [4, 1]], &Device::flex());
+    /// let unique = voxels.unique_slices_async(0, UniqueOptions::default()).await;
+    /// assert_eq!(unique.values.to_data().as_slice::<i32>().unwrap(), [4, 1]);
+    /// # });
+    /// ```
     #[track_caller]
     fn unique_slices_async(
         self,
@@ -105,6 +171,14 @@ pub trait TensorUnique<const D: usize, K: Ordered>: Sized {
     ) -> impl Future<Output = UniqueParts<D, 1, K>>;
 
     /// [`unique_slices`](Self::unique_slices) into `capacity` slices.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let voxels = Tensor::<2, Int>::from_data([[4, 1], [4, 1]], &Device::flex());
+    /// let unique = voxels.unique_slices_padded(0, UniqueOptions::default(), 2);
+    /// assert_eq!(unique.values.to_data().as_slice::<i32>().unwrap(), [4, 1, 0, 0]);
+    /// ```
     #[track_caller]
     fn unique_slices_padded(
         self,

@@ -60,6 +60,14 @@ pub struct Runs<const D: usize, K: Basic = Float> {
 
 impl<const D: usize, K: Basic> Unique<D, K> {
     /// For each place of `values`, whether it holds a value rather than padding.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let ids = Tensor::<1, Int>::from_data([7, 7, 2], &Device::flex());
+    /// let padded = ids.unique_all_padded(4);
+    /// assert_eq!(padded.valid_mask().int().to_data().as_slice::<i32>().unwrap(), [1, 1, 0, 0]);
+    /// ```
     pub fn valid_mask(&self) -> Tensor<1, Bool> {
         valid_mask(&self.count, self.values.dims()[0])
     }
@@ -78,6 +86,14 @@ impl<const D: usize, K: Basic> Unique<D, K> {
 
 impl<const V: usize, const I: usize, K: Basic> UniqueParts<V, I, K> {
     /// For each value or slice of `values`, whether it is a result rather than padding.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let ids = Tensor::<1, Int>::from_data([7, 7, 2], &Device::flex());
+    /// let padded = ids.unique_with_padded(UniqueOptions::default(), 4);
+    /// assert_eq!(padded.valid_mask().int().to_data().as_slice::<i32>().unwrap(), [1, 1, 0, 0]);
+    /// ```
     pub fn valid_mask(&self) -> Tensor<1, Bool> {
         valid_mask(&self.count, self.capacity)
     }
@@ -85,6 +101,14 @@ impl<const V: usize, const I: usize, K: Basic> UniqueParts<V, I, K> {
 
 impl<const D: usize, K: Basic> Runs<D, K> {
     /// For each place of `values`, whether it holds a run rather than padding.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let ids = Tensor::<1, Int>::from_data([7, 7, 2], &Device::flex());
+    /// let padded = ids.unique_consecutive_all_padded(4);
+    /// assert_eq!(padded.valid_mask().int().to_data().as_slice::<i32>().unwrap(), [1, 1, 0, 0]);
+    /// ```
     pub fn valid_mask(&self) -> Tensor<1, Bool> {
         valid_mask(&self.count, self.values.dims()[0])
     }

@@ -25,10 +25,28 @@ pub trait TensorRuns<const D: usize, K: Ordered>: Sized {
     fn unique_consecutive(self) -> Tensor<1, K>;
 
     /// [`unique_consecutive`](Self::unique_consecutive) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let heads = labels.unique_consecutive_async().await;
+    /// assert_eq!(heads.to_data().as_slice::<i32>().unwrap(), [4, 1]);
+    /// # });
+    /// ```
     #[track_caller]
     fn unique_consecutive_async(self) -> impl Future<Output = Tensor<1, K>>;
 
     /// [`unique_consecutive`](Self::unique_consecutive) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let heads = labels.unique_consecutive_padded(3).values;
+    /// assert_eq!(heads.to_data().as_slice::<i32>().unwrap(), [4, 1, 0]);
+    /// ```
     #[track_caller]
     fn unique_consecutive_padded(self, capacity: usize) -> Padded<1, K>;
 
@@ -46,10 +64,28 @@ pub trait TensorRuns<const D: usize, K: Ordered>: Sized {
     fn unique_consecutive_all(self) -> Runs<D, K>;
 
     /// [`unique_consecutive_all`](Self::unique_consecutive_all) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let runs = labels.unique_consecutive_all_async().await;
+    /// assert_eq!(runs.lengths.to_data().as_slice::<i32>().unwrap(), [2, 1]);
+    /// # });
+    /// ```
     #[track_caller]
     fn unique_consecutive_all_async(self) -> impl Future<Output = Runs<D, K>>;
 
     /// [`unique_consecutive_all`](Self::unique_consecutive_all) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let runs = labels.unique_consecutive_all_padded(3);
+    /// assert_eq!(runs.offsets.to_data().as_slice::<i32>().unwrap(), [0, 2, -1]);
+    /// ```
     #[track_caller]
     fn unique_consecutive_all_padded(self, capacity: usize) -> Runs<D, K>;
 
@@ -70,6 +106,17 @@ pub trait TensorRuns<const D: usize, K: Ordered>: Sized {
     ) -> (Tensor<1, K>, Tensor<1, V>);
 
     /// [`unique_consecutive_by_key`](Self::unique_consecutive_by_key) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let scores = Tensor::<1>::from_data([0.9, 0.8, 0.7], &Device::flex());
+    /// let (_, best) = labels.unique_consecutive_by_key_async(scores).await;
+    /// assert_eq!(best.to_data().as_slice::<f32>().unwrap(), [0.9, 0.7]);
+    /// # });
+    /// ```
     #[track_caller]
     fn unique_consecutive_by_key_async<V: Basic>(
         self,
@@ -77,6 +124,15 @@ pub trait TensorRuns<const D: usize, K: Ordered>: Sized {
     ) -> impl Future<Output = (Tensor<1, K>, Tensor<1, V>)>;
 
     /// [`unique_consecutive_by_key`](Self::unique_consecutive_by_key) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let scores = Tensor::<1>::from_data([0.9, 0.8, 0.7], &Device::flex());
+    /// let (_, best) = labels.unique_consecutive_by_key_padded(scores, 3);
+    /// assert_eq!(best.values.to_data().as_slice::<f32>().unwrap(), [0.9, 0.7, 0.0]);
+    /// ```
     #[track_caller]
     fn unique_consecutive_by_key_padded<V: Basic>(
         self,
