@@ -177,6 +177,10 @@ pub trait SelectOps: Backend {
         capacity: usize,
     ) -> BoolTensor<Self>;
 
+    /// Burn's `int_cast`, which a fused remote device cannot send in Burn 0.22.1.
+    #[allow(unused_variables)]
+    fn cast_indices(indices: IntTensor<Self>, dtype: IntDType) -> IntTensor<Self>;
+
     /// The first `count` entries of an `I32` list, cut or padded to `capacity`.
     #[allow(unused_variables)]
     fn prefix(

@@ -154,7 +154,7 @@ impl<B: SelectOps, C: CheckpointStrategy> SelectOps for Autodiff<B, C> {
         let mut slices = vec![Slice::full(); shape.num_dims()];
         slices[dim] = Slice::from(1..);
         let zeros = Self::float_zeros(shape, &values.device(), values.dtype().into());
-        let indices = B::int_add_scalar(B::int_cast(indices, IntDType::I32), 1.into());
+        let indices = B::int_add_scalar(B::cast_indices(indices, IntDType::I32), 1.into());
         let spread = Self::float_scatter(dim, zeros, indices, values, IndexingUpdateOp::Add);
         Self::float_slice(spread, &slices)
     }
@@ -266,6 +266,10 @@ impl<B: SelectOps, C: CheckpointStrategy> SelectOps for Autodiff<B, C> {
         capacity: usize,
     ) -> BoolTensor<Self> {
         B::bool_take(tensor, firsts, count, grouping, capacity)
+    }
+
+    fn cast_indices(indices: IntTensor<Self>, dtype: IntDType) -> IntTensor<Self> {
+        B::cast_indices(indices, dtype)
     }
 
     fn prefix(

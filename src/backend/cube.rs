@@ -1,4 +1,5 @@
 use burn::backend::TensorMetadata;
+use burn::backend::ops::IntTensorOps;
 use burn_cubecl::CubeBackend;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::{BoolDType, DType, IntDType, Shape};
@@ -38,6 +39,10 @@ impl SelectOps for CubeBackend {
 
     compact_methods!(CubeTensor, compact);
     unique_methods!(CubeTensor, group, take);
+
+    fn cast_indices(indices: CubeTensor, dtype: IntDType) -> CubeTensor {
+        Self::int_cast(indices, dtype)
+    }
 
     fn prefix(list: CubeTensor, count: CubeTensor, capacity: usize, padding: i32) -> CubeTensor {
         accept("unique", gpu::prefix(list, &count, capacity, padding))

@@ -1,3 +1,4 @@
+use burn::backend::ops::IntTensorOps;
 use burn::backend::{Flex, TensorMetadata};
 use burn_flex::{FlexTensor, Layout};
 use burn_tensor::{BoolDType, Bytes, DType, IntDType, Shape};
@@ -38,6 +39,10 @@ impl SelectOps for Flex {
 
     compact_methods!(FlexTensor, compact);
     unique_methods!(FlexTensor, group, take);
+
+    fn cast_indices(indices: FlexTensor, dtype: IntDType) -> FlexTensor {
+        Self::int_cast(indices, dtype)
+    }
 
     fn prefix(list: FlexTensor, count: FlexTensor, capacity: usize, padding: i32) -> FlexTensor {
         padded(list, read_count(count), capacity, padding)

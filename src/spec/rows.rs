@@ -47,7 +47,6 @@ impl Rows {
     }
 
     /// A tensor in row-major order, as the longest runs of evenly spaced values.
-
     pub fn runs(
         shape: &[usize],
         strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,

@@ -1,11 +1,11 @@
 //! What every method does before its backend: refusing bad arguments, and finding that backend.
 
-use burn::backend::{DispatchAutodiffContext, DispatchDevice, DispatchTensor};
+use burn::backend::{Dispatch, DispatchAutodiffContext, DispatchDevice, DispatchTensor};
 use burn_tensor::kind::{Basic, Kind};
 use burn_tensor::{DType, Device, Float, Int, IntDType, Tensor};
 
 use crate::spec::count_values;
-use crate::{Engine, Error};
+use crate::{Engine, Error, SelectOps};
 
 /// The dtype of indices and counts that the caller never sees. It holds any position.
 pub(super) const INTERNAL_INDEX: IntDType = IntDType::I32;
@@ -80,6 +80,22 @@ pub(super) fn check_same_device(first: &Device, second: &Device) -> Result<(), E
     match first == second {
         true => Ok(()),
         false => Err(Error::two_devices(first, second)),
+    }
+}
+
+/// Burn 0.22.1's own cast between ints stops a remote server. The fallback cannot tell whether it
+/// has one, so it converts on the host.
+pub(super) fn cast_indices<const D: usize>(
+    indices: Tensor<D, Int>,
+    dtype: IntDType,
+) -> Tensor<D, Int> {
+    if indices.dtype() == dtype.into() {
+        return indices;
+    }
+    let device = indices.device();
+    match Route::of(&device) {
+        Route::Fallback => Tensor::from_data(indices.into_data(), (&device, DType::from(dtype))),
+        _ => outside_autodiff(indices, |indices| Dispatch::cast_indices(indices, dtype)),
     }
 }
 

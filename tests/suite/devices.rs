@@ -50,6 +50,14 @@ pub fn is_cube(device: &Device) -> bool {
     }
 }
 
+pub fn is_remote(device: &Device) -> bool {
+    match device.clone().without_autodiff().as_dispatch() {
+        #[cfg(feature = "remote")]
+        burn::backend::DispatchDevice::Remote(_) => true,
+        _ => false,
+    }
+}
+
 pub fn dtypes(device: &Device) -> Vec<DType> {
     let supported = |&dtype: &DType| device.supports_dtype(dtype);
     DTYPES.into_iter().filter(supported).collect()

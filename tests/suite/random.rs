@@ -6,7 +6,7 @@ use burn::tensor::kind::Ordered;
 use fastrand::Rng;
 
 use crate::check::{check, check_array, check_variants};
-use crate::devices::{dtypes, is_cube};
+use crate::devices::{dtypes, is_cube, is_remote};
 use crate::support::inputs::{PATTERNS, Pattern, generate, pick, random_query, size};
 use crate::support::oracle::Query;
 
@@ -17,9 +17,10 @@ on_every_device!(
     every_pattern_in_every_regime,
 );
 
-/// A software GPU spends its time compiling, so it gets fewer cases.
+/// A software GPU spends its time compiling, and a server its time on round trips, so
+/// they get fewer cases.
 fn cases(device: &Device, on_the_host: usize) -> usize {
-    if is_cube(device) {
+    if is_cube(device) || is_remote(device) {
         on_the_host / 25
     } else {
         on_the_host
@@ -59,7 +60,8 @@ pub fn random_view<const D: usize, K: Ordered>(
         let (axis, mut shape) = (rng.usize(..D), tensor.dims());
         tensor = match rng.usize(..4) {
             0 => tensor.swap_dims(axis, rng.usize(..D)),
-            1 => tensor.flip([axis as isize]),
+            // Burn's fused client sends a float flip as an int one.
+            1 if !is_remote(&tensor.device()) => tensor.flip([axis as isize]),
             2 => {
                 let start = rng.usize(..shape[axis]);
                 tensor.narrow(axis, start, rng.usize(1..=shape[axis] - start))

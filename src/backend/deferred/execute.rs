@@ -110,6 +110,7 @@ pub(crate) fn execute<B: BackendIr + SelectOps>(
             let capacity = output.shape[grouping.dim.unwrap_or(0)];
             vec![wrap(take(tensor, int(handles, 1), int(handles, 2), grouping, capacity))]
         }),
+        op::CAST_INDICES => ints(vec![B::cast_indices(int(handles, 0), index_dtype())]),
         op::PREFIX => {
             let [padding] = settings(operation);
             ints(vec![B::prefix(

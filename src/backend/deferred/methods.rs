@@ -128,6 +128,11 @@ macro_rules! deferred_methods {
             only($defer(op::BELOW_COUNT, Vec::new(), [count], [output]))
         }
 
+        fn cast_indices(indices: $tensor, dtype: IntDType) -> $tensor {
+            let output = (indices.shape(), dtype.into());
+            only($defer(op::CAST_INDICES, Vec::new(), [indices], [output]))
+        }
+
         fn prefix(list: $tensor, count: $tensor, capacity: usize, padding: i32) -> $tensor {
             let (scalars, output) = (
                 [padding as u32 as usize].to_scalars(),

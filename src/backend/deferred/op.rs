@@ -19,10 +19,11 @@ pub(super) const LOCATE: &str = "burn_select::locate";
 pub(super) const BELOW_COUNT: &str = "burn_select::below_count";
 pub(super) const GROUP: &str = "burn_select::group";
 pub(super) const TAKE: &str = "burn_select::take";
+pub(super) const CAST_INDICES: &str = "burn_select::cast_indices";
 pub(super) const PREFIX: &str = "burn_select::prefix";
 
 #[cfg(feature = "remote")]
-pub(crate) const IDS: [&str; 13] = [
+pub(crate) const IDS: [&str; 14] = [
     SELECT,
     SELECT_VALUES,
     SELECT_INDICES,
@@ -35,6 +36,7 @@ pub(crate) const IDS: [&str; 13] = [
     BELOW_COUNT,
     GROUP,
     TAKE,
+    CAST_INDICES,
     PREFIX,
 ];
 

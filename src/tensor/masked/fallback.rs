@@ -1,9 +1,10 @@
-//! Compaction on any backend, composed of Burn's own ops. Nothing here reads back.
+//! Compaction on any backend, composed of Burn's own ops. Nothing here reads back, but for
+//! converting results where the int dtype is not `I32`.
 
-use burn_tensor::kind::Basic;
+use burn_tensor::kind::{Basic, Kind};
 use burn_tensor::{Bool, DType, Device, IndexingUpdateOp, Int, IntDType, Tensor, TensorData};
 
-use crate::tensor::route::INTERNAL_INDEX;
+use crate::tensor::route::{INTERNAL_INDEX, cast_indices};
 use crate::{Compaction, Locations};
 
 /// On CubeCL, Burn's `cumsum` takes time quadratic in its length, so it is given only this much.
@@ -44,7 +45,7 @@ fn positions(len: usize, device: &Device) -> Tensor<1, Int> {
 pub(super) fn below(count: Tensor<1, Int>, len: usize) -> Tensor<1, Bool> {
     match len {
         0 => Tensor::empty([0], &count.device()),
-        _ => positions(len, &count.device()).lower(count.cast(INTERNAL_INDEX)),
+        _ => positions(len, &count.device()).lower(cast_indices(count, INTERNAL_INDEX)),
     }
 }
 
@@ -72,6 +73,12 @@ pub(in crate::tensor) fn compact<const D: usize, const OUT: usize, K: Basic>(
     (order, count): (Tensor<1, Int>, Tensor<1, Int>),
     compaction: Compaction,
 ) -> Tensor<OUT, K> {
+    if K::KIND == Kind::Bool {
+        // Flex, which may be behind a server, gives a `select` of Bool the dtype of bytes.
+        let flags = Tensor::<D, Bool>::from_dispatch(tensor.into_dispatch()).cast(INTERNAL_INDEX);
+        let kept: Tensor<OUT, Int> = compact(flags, (order, count), compaction);
+        return Tensor::from_dispatch(kept.greater_elem(0).into_dispatch());
+    }
     let flat = |tensor: Tensor<D, K>| tensor.flatten::<OUT>(0, D - 1);
     let (tensor, dim, capacity) = match compaction {
         Compaction::Partition => return flat(tensor).select(0, order),
@@ -102,7 +109,7 @@ pub(super) fn locate<const OUT: usize>(
             -1,
             (&device, DType::from(INTERNAL_INDEX)),
         );
-        return padding.cast(dtype);
+        return cast_indices(padding, dtype);
     }
     let mut rest = order.narrow(0, 0, len).reshape([len, 1]);
     let mut columns = Vec::new();
@@ -111,7 +118,7 @@ pub(super) fn locate<const OUT: usize>(
         rest = rest.div_scalar(size as i64);
     }
     let padded = pad(Tensor::cat(columns, 1), 0, locations.capacity, count, -1);
-    padded.cast(dtype).reshape(locations.output_shape())
+    cast_indices(padded, dtype).reshape(locations.output_shape())
 }
 
 /// Lengthens `dim` to `capacity`, and puts `padding` in all but its first `count` slices.

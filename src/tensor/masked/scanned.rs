@@ -7,7 +7,8 @@ use burn_tensor::{Bool, DType, Device, Int, IntDType, Shape, Tensor};
 use super::{Padded, fallback};
 use crate::spec::{ScanLayout, accept, check_count, count_values};
 use crate::tensor::route::{
-    INTERNAL_INDEX, Route, check_buffer, in_context, read_count, read_count_async, untracked,
+    INTERNAL_INDEX, Route, cast_indices, check_buffer, in_context, read_count, read_count_async,
+    untracked,
 };
 use crate::{Compaction, Locations, SelectOps};
 
@@ -79,7 +80,7 @@ impl Scanned {
     }
 
     pub fn count(self) -> Tensor<1, Int> {
-        self.count.cast(self.count_dtype)
+        cast_indices(self.count, self.count_dtype)
     }
 
     pub fn padded<const D: usize, K: Basic>(

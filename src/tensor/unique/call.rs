@@ -9,8 +9,8 @@ use super::fallback::{self, HostGroups, upload};
 use crate::spec::{Arrangement, accept, check_count, check_index};
 use crate::tensor::masked::{self, Padded};
 use crate::tensor::route::{
-    INTERNAL_INDEX, Route, check_addressable, check_buffer, context_of, dequantized, in_context,
-    read_count, read_count_async, untracked,
+    INTERNAL_INDEX, Route, cast_indices, check_addressable, check_buffer, context_of, dequantized,
+    in_context, read_count, read_count_async, untracked,
 };
 use crate::{Error, Grouping, SelectOps, UniqueOptions};
 
@@ -34,6 +34,8 @@ pub(super) struct Grouped<const D: usize, K: Ordered> {
     capacity: usize,
 }
 
+// One is on the stack at a time, and boxing would cost a small call an allocation.
+#[allow(clippy::large_enum_variant)]
 enum Lists {
     Native {
         firsts: DispatchTensor,
@@ -284,6 +286,6 @@ impl<const D: usize, K: Ordered> Grouped<D, K> {
     }
 
     fn returned<const R: usize>(&self, list: Tensor<R, Int>) -> Tensor<R, Int> {
-        list.cast(self.call.device.settings().int_dtype)
+        cast_indices(list, self.call.device.settings().int_dtype)
     }
 }
