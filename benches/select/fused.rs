@@ -6,7 +6,7 @@ use burn_select::prelude::*;
 use fastrand::Rng;
 
 use crate::contest::Contest;
-use crate::microseconds;
+use crate::record::microseconds;
 use crate::support::array::Array;
 use crate::support::inputs::{Pattern, generate};
 
@@ -82,7 +82,7 @@ impl Row<'_> {
             self.contest.seconds_per_call(fused),
             self.contest.seconds_per_call(stored),
         ];
-        let [fused, stored] = seconds.map(|seconds| microseconds(Some(seconds)));
+        let [fused, stored] = seconds.map(microseconds);
         let [few, many] = [input_size, input_size + 2 * produced_size]
             .map(|size| (size * self.values) as f64 / 1e6);
         println!(

@@ -8,7 +8,9 @@ mod support;
 mod cases;
 mod contest;
 mod fused;
+mod page;
 mod peers;
+mod record;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -20,6 +22,7 @@ use cases::Work;
 use contest::Contest;
 use device::DeviceName;
 use peers::Peers;
+use record::{Record, Timing};
 
 /// Burn's GPU kernel is unrolled by k, and past this takes minutes to compile.
 const BURN_GPU_MAX_K: usize = 64;
@@ -50,6 +53,12 @@ struct Arguments {
     /// Seconds to spend on each contender in each case.
     #[arg(long, default_value_t = 0.2)]
     budget: f64,
+    /// Stores the timings as JSON, after every case.
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Times nothing, and rewrites the docs' figures from `benches/records`.
+    #[arg(long)]
+    page: bool,
     /// Passed by `cargo bench`.
     #[arg(long, hide = true)]
     bench: bool,
@@ -57,6 +66,9 @@ struct Arguments {
 
 fn main() -> anyhow::Result<()> {
     let arguments = Arguments::parse();
+    if arguments.page {
+        return page::write();
+    }
     if arguments.install {
         burn_select::install()?;
     }
@@ -69,20 +81,23 @@ fn main() -> anyhow::Result<()> {
     };
     let mut peers = arguments.python.as_deref().map(Peers::start).transpose()?;
 
-    println!(
+    let mut setting = format!(
         "{:?}, {} threads",
         arguments.device,
         rayon::current_num_threads()
     );
     #[cfg(feature = "cube")]
     if let Some(identity) = device.identity() {
-        println!("{}", identity.name);
+        setting += &format!(", {}", identity.name);
     }
     if let Some(peers) = &peers {
-        println!("{}", peers.versions);
+        setting += &format!(", {}", peers.versions);
     }
-    println!("\n| Case | Ours, µs | Burn | PyTorch | NumPy | Fastest peer / ours |");
-    println!("|---|--:|--:|--:|--:|--:|");
+    println!("{setting}\n\n{}", Timing::HEADER);
+    let mut record = Record {
+        setting,
+        timings: Vec::new(),
+    };
 
     let filters = &arguments.filters;
     let named = |name: &str| filters.is_empty() || filters.iter().any(|it| name.contains(it));
@@ -91,7 +106,6 @@ fn main() -> anyhow::Result<()> {
         budget: arguments.budget * patience,
         burn_max_k: arguments.burn_max_k.unwrap_or(default_max_k),
     };
-    let mut ratios: BTreeMap<&str, Vec<(f64, String)>> = BTreeMap::new();
     for case in arguments.random.map_or_else(cases::standard, cases::random) {
         let name = case.to_string();
         if !named(&name) {
@@ -110,55 +124,29 @@ fn main() -> anyhow::Result<()> {
         };
         let contest = contest(case.patience());
         let times = contest.run(&case, &input, &flags);
-        let python = match &mut peers {
+        let mut others = match &mut peers {
             Some(peers) => peers.time(&case, &input, &flags, contest.budget)?,
             None => BTreeMap::new(),
         };
-
-        let others = [
-            times.burn,
-            python.get("PyTorch").copied(),
-            python.get("NumPy").copied(),
-        ];
-        let ratio = others
-            .into_iter()
-            .flatten()
-            .reduce(f64::min)
-            .map(|best| best / times.ours);
-        let [burn, torch, numpy] = others.map(microseconds);
-        let (ours, shown) = (
-            microseconds(Some(times.ours)),
-            ratio.map(|it| format!("{it:.2}")),
-        );
-        println!(
-            "| {name} | {ours} | {burn} | {torch} | {numpy} | {} |",
-            shown.unwrap_or_default()
-        );
-        if let Some(ratio) = ratio {
-            ratios.entry(case.family()).or_default().push((ratio, name));
+        others.extend(times.burn.map(|seconds| ("Burn".to_owned(), seconds)));
+        let timing = Timing {
+            case: name,
+            family: case.family().to_owned(),
+            ours: times.ours,
+            peers: others,
+        };
+        println!("{timing}");
+        record.timings.push(timing);
+        if let Some(path) = &arguments.record {
+            std::fs::write(path, serde_json::to_string(&record)? + "\n")?;
         }
     }
 
-    println!("\n| Family | Cases | Geometric mean | Worst | Worst case |\n|---|--:|--:|--:|---|");
-    for (family, mut ratios) in ratios {
-        ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let logs: f64 = ratios.iter().map(|(ratio, _)| ratio.ln()).sum();
-        let (cases, (worst, name)) = (ratios.len(), &ratios[0]);
-        let mean = (logs / cases as f64).exp();
-        println!("| {family} | {cases} | {mean:.2} | {worst:.2} | {name} |");
-    }
+    print!("\n{}", record.summary());
     if burn_select::path(&device).hook == burn_select::Hook::Installed {
         fused::compare(&contest(1.0), |name, values| {
             named(name) && values <= arguments.max_values
         });
     }
     Ok(())
-}
-
-fn microseconds(seconds: Option<f64>) -> String {
-    match seconds.map(|seconds| seconds * 1e6) {
-        Some(time) if time < 100.0 => format!("{time:.2}"),
-        Some(time) => format!("{time:.0}"),
-        None => String::new(),
-    }
 }

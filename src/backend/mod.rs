@@ -71,7 +71,11 @@ macro_rules! compact_methods {
 #[cfg(any(feature = "flex", feature = "cube", feature = "remote"))]
 macro_rules! unique_methods {
     ($tensor:ty, $group:expr, $take:expr) => {
-        unique_methods!($tensor, $group => float_group, int_group; $take => float_take, int_take, bool_take);
+        unique_methods!(
+            $tensor,
+            $group => float_group, int_group;
+            $take => float_take, int_take, bool_take
+        );
     };
     ($tensor:ty, $group:expr => $($groups:ident),+; $take:expr => $($takes:ident),+) => {
         $(fn $groups(tensor: $tensor, grouping: Grouping) -> ($tensor, $tensor, $tensor, $tensor) {

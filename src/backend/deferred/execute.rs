@@ -21,18 +21,24 @@ pub(crate) fn execute<B: BackendIr + SelectOps>(
     // Evaluates `$body` with `$tensor` as the first input, `$method` as the method for its kind, and
     // `$wrap` as what makes a handle of that kind.
     macro_rules! by_kind {
-        ($tensor:ident, $method:ident = $float:ident | $int:ident $(| $bool:ident)?, $wrap:pat => $body:expr) => {
+        (
+            $tensor:ident, $method:ident = $float:ident | $int:ident $(| $bool:ident)?,
+            $wrap:pat => $body:expr
+        ) => {
             match input.dtype {
                 $(DType::Bool(_) => {
-                    let ($tensor, $method, $wrap) = (handles.get_bool_tensor::<B>(input), B::$bool, B::bool_tensor_handle);
+                    let ($method, $wrap) = (B::$bool, B::bool_tensor_handle);
+                    let $tensor = handles.get_bool_tensor::<B>(input);
                     $body
                 })?
                 dtype if dtype.is_float() => {
-                    let ($tensor, $method, $wrap) = (handles.get_float_tensor::<B>(input), B::$float, B::float_tensor_handle);
+                    let ($method, $wrap) = (B::$float, B::float_tensor_handle);
+                    let $tensor = handles.get_float_tensor::<B>(input);
                     $body
                 }
                 _ => {
-                    let ($tensor, $method, $wrap) = (int(handles, 0), B::$int, B::int_tensor_handle);
+                    let ($method, $wrap) = (B::$int, B::int_tensor_handle);
+                    let $tensor = int(handles, 0);
                     $body
                 }
             }

@@ -106,6 +106,7 @@ fn keys_of<T: Lane>(values: &[T], map: Keys<T>) -> Vec<T> {
 
 /// A key tells a value's bits, except for zero and NaN, whose first occurrences are looked up.
 fn values_of<T: Lane>(mut distinct: Vec<T>, keys: &[T], values: &[T], map: Keys<T>) -> Vec<T> {
+    const BLOCK_LEN: usize = 256;
     let ambiguous = map
         .zero_and_nan()
         .map(|both| both.map(|key| Some((key, distinct.binary_search(&key).ok()?))));
@@ -114,9 +115,11 @@ fn values_of<T: Lane>(mut distinct: Vec<T>, keys: &[T], values: &[T], map: Keys<
             distinct.iter_mut().for_each(|key| *key = map.value(*key));
         }
         for (key, rank) in ambiguous.into_iter().flatten().flatten() {
-            let blocks = keys.chunks(256).zip(values.chunks(256));
-            let first = blocks.filter(|(keys, _)| keys.contains(&key)).flat_map(|(keys, values)| keys.iter().zip(values)).find(|(other, _)| **other == key);
-            distinct[rank] = *first.expect("a distinct key occurs").1;
+            // `contains` is vectorized and `position` is not.
+            let block = keys.chunks(BLOCK_LEN).position(|block| block.contains(&key));
+            let start = BLOCK_LEN * block.expect("a distinct key occurs");
+            let skipped = keys[start..].iter().take_while(|&&other| other != key);
+            distinct[rank] = values[start + skipped.count()];
         }
     });
     distinct
