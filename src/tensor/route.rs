@@ -2,7 +2,7 @@
 
 use burn::backend::{Dispatch, DispatchAutodiffContext, DispatchDevice, DispatchTensor};
 use burn_tensor::kind::{Basic, Kind};
-use burn_tensor::{DType, Device, Float, Int, IntDType, Tensor};
+use burn_tensor::{DType, Device, Float, Int, IntDType, Tensor, TensorData};
 
 use crate::spec::count_values;
 use crate::{Engine, Error, SelectOps};
@@ -83,20 +83,33 @@ pub(super) fn check_same_device(first: &Device, second: &Device) -> Result<(), E
     }
 }
 
-/// Burn 0.22.1's own cast between ints stops a remote server. The fallback cannot tell whether it
-/// has one, so it converts on the host.
+/// `I32` indices from -1 to `largest`, as `dtype`.
+///
+/// Burn 0.22.1's own cast between ints stops a remote server, and the fallback cannot tell whether it
+/// has one. So it looks each index up in a table.
 pub(super) fn cast_indices<const D: usize>(
     indices: Tensor<D, Int>,
+    largest: usize,
     dtype: IntDType,
 ) -> Tensor<D, Int> {
-    if indices.dtype() == dtype.into() {
+    if dtype == INTERNAL_INDEX {
         return indices;
     }
-    let device = indices.device();
-    match Route::of(&device) {
-        Route::Fallback => Tensor::from_data(indices.into_data(), (&device, DType::from(dtype))),
-        _ => outside_autodiff(indices, |indices| Dispatch::cast_indices(indices, dtype)),
+    let (device, shape) = (indices.device(), indices.shape());
+    if Route::of(&device) != Route::Fallback {
+        return outside_autodiff(indices, |indices| Dispatch::cast_indices(indices, dtype));
     }
+    let dtype = DType::from(dtype);
+    if shape.num_elements() == 0 {
+        return Tensor::empty(shape, (&device, dtype));
+    }
+    let padding = if dtype.is_uint() { 0 } else { -1 };
+    let table = std::iter::once(padding).chain(0..=largest as i32).collect();
+    let table =
+        Tensor::<1, Int>::from_data(TensorData::new(table, [largest + 2]), (&device, dtype));
+    table
+        .select(0, indices.flatten::<1>(0, D - 1) + 1)
+        .reshape(shape)
 }
 
 /// The one thing that a native method reads back.

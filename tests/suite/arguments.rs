@@ -219,6 +219,21 @@ fn indices_follow_the_int_dtype_or_are_refused(device: &Device) {
             let padded = ramp(3).greater_elem(1.0).true_indices_padded(2);
             assert_eq!(padded.values.to_data().as_slice::<i16>().unwrap(), [2, -1]);
             assert_eq!(padded.count.to_data().as_slice::<i16>().unwrap(), [1]);
+            let valid = ramp(3).bool().true_indices_padded(40_000).valid_mask();
+            assert_eq!(
+                valid
+                    .to_data()
+                    .iter::<bool>()
+                    .filter(|&valid| valid)
+                    .count(),
+                2
+            );
+            let unique = ramp(3).neg().unique_all_padded(4);
+            assert_eq!(
+                unique.indices.to_data().as_slice::<i16>().unwrap(),
+                [2, 1, 0, -1]
+            );
+            assert_refused(&device, || ramp(40_000).unique_all(), &["40000", "I16"]);
         } else {
             assert_refused(
                 &device,

@@ -8,7 +8,7 @@ use burn_ir::{OperationIr, TensorIr};
 
 use super::ancestry;
 use super::consumer::{Consumer, Stream};
-use super::producer::{Producer, elementwise_fuser};
+use super::producer::{Producer, is_elementwise};
 
 type Fuser = Box<dyn OperationFuser<CubeOptimization>>;
 type Fallback<'a> = &'a dyn Fn(usize) -> Box<dyn FallbackOperation>;
@@ -106,8 +106,10 @@ impl Segment {
     }
 
     fn feeding(&self, before: &[usize], input: &TensorIr) -> Vec<usize> {
-        let empty = elementwise_fuser(&self.device.client());
-        ancestry::feeding(&self.operations, before, input, |op| empty.can_fuse(op))
+        let client = self.device.client();
+        ancestry::feeding(&self.operations, before, input, |op| {
+            is_elementwise(&client, op)
+        })
     }
 
     /// The selection at `consumer`, and the ops `before` it back to the previous one.

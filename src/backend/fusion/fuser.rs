@@ -23,6 +23,9 @@ use super::block::SelectionBlock;
 use super::consumer::Consumer;
 use super::producer::elementwise_fuser;
 
+/// Merging lifts Burn's own limits on a search, which holds back every op in it. So it stops here.
+const LONGEST_SEARCH: u64 = 128;
+
 static REGISTERED: OnceLock<bool> = OnceLock::new();
 
 pub(crate) fn is_registered() -> bool {
@@ -64,6 +67,8 @@ struct Search {
     met_selection: AtomicBool,
     /// One past the highest output id. Ids rise along a stream, so a lower one is a merge's replay.
     next_id: AtomicU64,
+    /// How many new ops it has seen.
+    len: AtomicU64,
 }
 
 impl OperationFuser<CubeOptimization> for SelectionFuser {
@@ -73,6 +78,7 @@ impl OperationFuser<CubeOptimization> for SelectionFuser {
         }
         if let Some(id) = operation.outputs().map(|output| output.id.value()).max() {
             let replayed = id < self.search.next_id.fetch_max(id + 1, Relaxed);
+            self.search.len.fetch_add((!replayed).into(), Relaxed);
             if replayed && self.search.met_selection.load(Relaxed) {
                 self.since_merge = Some(elementwise_fuser(&self.device.client()));
             } else if let Some(fuser) = &mut self.since_merge {
@@ -91,12 +97,14 @@ impl OperationFuser<CubeOptimization> for SelectionFuser {
         self.since_merge = None;
         self.search.met_selection.store(false, Relaxed);
         self.search.next_id.store(0, Relaxed);
+        self.search.len.store(0, Relaxed);
     }
 
     fn status(&self) -> FuserStatus {
-        self.since_merge
-            .as_ref()
-            .map_or(FuserStatus::Closed, OperationFuser::status)
+        match &self.since_merge {
+            Some(fuser) if self.search.len.load(Relaxed) < LONGEST_SEARCH => fuser.status(),
+            _ => FuserStatus::Closed,
+        }
     }
 
     fn properties(&self) -> FuserProperties {

@@ -18,7 +18,7 @@ use burn_cubecl_fusion::engine::launch::runner::{
 };
 use burn_cubecl_fusion::engine::launch::vectorization::Vect;
 use burn_cubecl_fusion::engine::settings::{FuseSettings, RefLayoutSetting};
-use burn_cubecl_fusion::engine::trace::FuseTrace;
+use burn_cubecl_fusion::engine::trace::{FuseResources, FuseTrace};
 
 use burn_fusion::{FuserStatus, OperationFuser};
 use burn_ir::{OperationIr, TensorId, TensorIr};
@@ -61,14 +61,8 @@ impl Producer {
         trace.blocks.truncate(1);
 
         let (block, resources) = (&trace.blocks[0], &trace.resources);
-        let plain = resources.views.is_empty()
-            && resources.indexed.is_empty()
-            && resources
-                .inputs
-                .iter()
-                .all(|input| input.as_normal_tensor().is_some());
         let costly = block.ops.iter().any(is_costly);
-        (plain && resources.outputs.is_empty() && block.shape_ref == result.shape)
+        (is_plain(resources) && resources.outputs.is_empty() && block.shape_ref == result.shape)
             .then_some(Self { trace, costly })
     }
 
@@ -124,6 +118,21 @@ impl Producer {
 pub(super) fn elementwise_fuser(client: &Client) -> TraceOperationFuser {
     let bindings = client.properties().hardware.max_bindings;
     TraceOperationFuser::new(bindings.saturating_sub(RESERVED_BINDINGS), settings())
+}
+
+/// Whether `operation` could be part of a producer.
+pub(super) fn is_elementwise(client: &Client, operation: &OperationIr) -> bool {
+    let mut fuser = elementwise_fuser(client);
+    fuser.fuse(operation);
+    fuser.len() == 1 && is_plain(&fuser.finish().resources)
+}
+
+/// Whether each input is read at the position of the result, and as it is stored.
+fn is_plain(resources: &FuseResources) -> bool {
+    let mut inputs = resources.inputs.iter();
+    resources.views.is_empty()
+        && resources.indexed.is_empty()
+        && inputs.all(|input| input.as_normal_tensor().is_some())
 }
 
 fn settings() -> FuseSettings {

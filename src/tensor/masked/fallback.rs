@@ -1,5 +1,4 @@
-//! Compaction on any backend, composed of Burn's own ops. Nothing here reads back, but for
-//! converting results where the int dtype is not `I32`.
+//! Compaction on any backend, composed of Burn's own ops. Nothing here reads back.
 
 use burn_tensor::kind::{Basic, Kind};
 use burn_tensor::{Bool, DType, Device, IndexingUpdateOp, Int, IntDType, Tensor, TensorData};
@@ -31,21 +30,20 @@ fn running_sum(values: Tensor<1, Int>) -> Tensor<1, Int> {
 }
 
 /// `0..len`, stopping at the largest count. Burn's `arange` is a `cumsum` on fused devices.
-fn positions(len: usize, device: &Device) -> Tensor<1, Int> {
-    let positions = (0..len)
-        .map(|position| position.min(i32::MAX as usize) as i32)
+fn positions(len: usize, device: &Device, dtype: DType) -> Tensor<1, Int> {
+    let largest =
+        (u64::MAX >> (64 - 8 * dtype.size()) >> u32::from(dtype.is_int())).min(i32::MAX as u64);
+    let positions = (0..len as u64)
+        .map(|position| position.min(largest) as i32)
         .collect();
-    Tensor::from_data(
-        TensorData::new(positions, [len]),
-        (device, DType::from(INTERNAL_INDEX)),
-    )
+    Tensor::from_data(TensorData::new(positions, [len]), (device, dtype))
 }
 
 /// Whether each of `0..len` is below the one-element `count`.
 pub(super) fn below(count: Tensor<1, Int>, len: usize) -> Tensor<1, Bool> {
     match len {
         0 => Tensor::empty([0], &count.device()),
-        _ => positions(len, &count.device()).lower(cast_indices(count, INTERNAL_INDEX)),
+        _ => positions(len, &count.device(), count.dtype()).lower(count),
     }
 }
 
@@ -59,7 +57,7 @@ pub(super) fn order<const D: usize>(mask: Tensor<D, Bool>) -> (Tensor<1, Int>, T
     let mask = mask.reshape([len]);
     let kept_so_far = running_sum(mask.clone().cast(INTERNAL_INDEX));
     let count = kept_so_far.clone().narrow(0, len - 1, 1);
-    let positions = positions(len, &device);
+    let positions = positions(len, &device, INTERNAL_INDEX.into());
     let if_rejected = positions.clone() - kept_so_far.clone() + count.clone();
     let destinations = if_rejected.mask_where(mask, kept_so_far - 1);
     let order = positions
@@ -109,7 +107,7 @@ pub(super) fn locate<const OUT: usize>(
             -1,
             (&device, DType::from(INTERNAL_INDEX)),
         );
-        return cast_indices(padding, dtype);
+        return cast_indices(padding, 0, dtype);
     }
     let mut rest = order.narrow(0, 0, len).reshape([len, 1]);
     let mut columns = Vec::new();
@@ -118,7 +116,8 @@ pub(super) fn locate<const OUT: usize>(
         rest = rest.div_scalar(size as i64);
     }
     let padded = pad(Tensor::cat(columns, 1), 0, locations.capacity, count, -1);
-    cast_indices(padded, dtype).reshape(locations.output_shape())
+    let largest = locations.sizes().into_iter().fold(1, usize::max) - 1;
+    cast_indices(padded, largest, dtype).reshape(locations.output_shape())
 }
 
 /// Lengthens `dim` to `capacity`, and puts `padding` in all but its first `count` slices.

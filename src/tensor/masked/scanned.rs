@@ -30,6 +30,7 @@ pub(super) struct Scanned {
     scan: DispatchTensor,
     count: Tensor<1, Int>,
     count_dtype: IntDType,
+    len: usize,
 }
 
 impl Scanned {
@@ -67,6 +68,7 @@ impl Scanned {
             scan,
             count,
             count_dtype,
+            len,
         }
     }
 
@@ -80,7 +82,10 @@ impl Scanned {
     }
 
     pub fn count(self) -> Tensor<1, Int> {
-        cast_indices(self.count, self.count_dtype)
+        match self.native {
+            true => self.count,
+            false => cast_indices(self.count, self.len, self.count_dtype),
+        }
     }
 
     pub fn padded<const D: usize, K: Basic>(

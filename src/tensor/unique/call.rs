@@ -286,6 +286,7 @@ impl<const D: usize, K: Ordered> Grouped<D, K> {
     }
 
     fn returned<const R: usize>(&self, list: Tensor<R, Int>) -> Tensor<R, Int> {
-        cast_indices(list, self.call.device.settings().int_dtype)
+        let items = self.call.grouping.items(&self.call.shape);
+        cast_indices(list, items, self.call.device.settings().int_dtype)
     }
 }

@@ -338,6 +338,25 @@ fn overlapping_frames_and_inexact_values_in_every_float_dtype() {
 }
 
 #[test]
+fn a_selection_does_not_hold_back_the_stream_after_it() {
+    installed(|device| {
+        let rng = &mut Rng::with_seed(108);
+        let mut sum = quarters(rng, [4, 8], device);
+        let _held = (quarters(rng, [4, 8], device) * 2.0).argmax(1);
+        for _ in 0..1000 {
+            sum = sum + quarters(rng, [4, 8], device);
+        }
+        let usage = device
+            .memory_pool_usage()
+            .expect("a CubeCL device has pools");
+        assert!(
+            usage.number_allocs < 500,
+            "the uploads are still waiting: {usage:?}"
+        );
+    });
+}
+
+#[test]
 fn gradients_pass_through_a_fused_producer() {
     installed(|device| {
         let rng = &mut Rng::with_seed(104);
