@@ -39,7 +39,8 @@ fn any_table_and_cube_give_the_same_groups() {
     tuning.min_unit_chunks = 1;
     for case in 0..60 {
         tuning.plane_ops = case % 2 == 0 && has_planes(&client);
-        tuning.max_units = if case % 10 == 9 { 1 } else { 256 };
+        // With one unit every address is uniform, and lavapipe loads those even in code that is skipped.
+        tuning.max_units = if case % 10 == 9 { 2 } else { 256 };
         tuning.unique_max_slots = pick(rng, &[0, 16, 1 << 20]);
         let (dtype, pattern) = (pick(rng, &dtypes), PATTERNS[case % PATTERNS.len()]);
         tuning.wide_addresses = dtype.size() == 8 && case % 2 == 1;
