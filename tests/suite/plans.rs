@@ -177,7 +177,10 @@ pub fn download(tensor: CubeTensor) -> Array {
 
 /// Runs one random case of `plan`, and checks it.
 pub fn check_case(rng: &mut Rng, plan: Plan, dtype: DType, dim: usize, tuning: &Tuning) {
-    let (len, query) = plan.case(rng);
+    // Mesa's software OpenGL ends a unit's loops after 65,535 rounds in all.
+    let alone = tuning.max_units == 1 && matches!(plan, Plan::Window | Plan::RankInCube);
+    let mut cases = std::iter::repeat_with(|| plan.case(rng));
+    let (len, query) = cases.find(|&(len, _)| !alone || len <= 300).unwrap();
     let mut shape = [size(rng, 2), size(rng, 4), rng.usize(2..=9)];
     shape[dim] = len;
     let pattern = pick(rng, &PATTERNS);
