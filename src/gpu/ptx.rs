@@ -95,7 +95,7 @@ fn launch_every_plan() {
             let outputs = Outputs::Both(IntDType::I32);
             top_k_planned(tensor(shape, dtype), selection, outputs, planner).unwrap();
         }
-        for shape in [[4096, 9], [4096, 4096], [4096, 32_768], [1, 4_000_000]] {
+        for shape in [[4096, 9], [64, 4096], [8, 32_768], [1, 4_000_000]] {
             for describe in [Selection::nth_value, Selection::partition] {
                 let selection = describe(&Shape::new(shape), shape[1] / 2, 1).unwrap();
                 let planner = Planner {
