@@ -79,7 +79,7 @@ pub(in crate::tensor) fn compact<const D: usize, const OUT: usize, K: Basic>(
     }
     let flat = |tensor: Tensor<D, K>| tensor.flatten::<OUT>(0, D - 1);
     let (tensor, dim, capacity) = match compaction {
-        Compaction::Partition => return flat(tensor).select(0, order),
+        Compaction::Partition => return take(flat(tensor), 0, order),
         Compaction::Values { capacity } => (flat(tensor), 0, capacity),
         Compaction::Slices { dim, capacity } => {
             (Tensor::from_dispatch(tensor.into_dispatch()), dim, capacity)
@@ -87,12 +87,24 @@ pub(in crate::tensor) fn compact<const D: usize, const OUT: usize, K: Basic>(
     };
     let len = capacity.min(order.dims()[0]);
     pad(
-        tensor.select(dim, order.slice(0..len)),
+        take(tensor, dim, order.slice(0..len)),
         dim,
         capacity,
         count,
         0,
     )
+}
+
+/// `select`, whose backward kernel at rank 1 crashes Mesa's software Vulkan. That of `gather` does not.
+fn take<const D: usize, K: Basic>(
+    tensor: Tensor<D, K>,
+    dim: usize,
+    positions: Tensor<1, Int>,
+) -> Tensor<D, K> {
+    match D {
+        1 => tensor.gather(0, Tensor::from_dispatch(positions.into_dispatch())),
+        _ => tensor.select(dim, positions),
+    }
 }
 
 pub(super) fn locate<const OUT: usize>(
