@@ -57,7 +57,12 @@ impl Data {
                 let last_word = (handle.size_in_used() as usize - 1) / 4;
                 let vectors = in_vectors.then(|| buffer(handle, 16)).into();
                 (
-                    Some(BufferLaunch::new(buffer(handle, 4), last_word, vectors)),
+                    Some(BufferLaunch::new(
+                        buffer(handle, 4),
+                        last_word,
+                        vectors,
+                        (dtype == DType::F16).then(|| buffer(handle, 2)).into(),
+                    )),
                     None,
                 )
             }

@@ -45,6 +45,13 @@ pub(crate) fn check_addressable(client: &Client, len: usize) -> Result<(), Error
     }
 }
 
+pub(crate) fn can_store(client: &Client, dtype: DType) -> bool {
+    client
+        .properties()
+        .type_usage(dtype_to_storage_type(dtype))
+        .contains(TypeUsage::Buffer)
+}
+
 /// The whole of `handle`, as items of `size` bytes.
 pub(super) fn buffer(handle: &Handle, size: usize) -> BufferArg {
     // SAFETY: the length comes from the handle itself.
@@ -91,7 +98,7 @@ impl<'a> Gpu<'a> {
         // Half the range is left for the units that overshoot. A device with only 32-bit addresses
         // binds no buffer that needs more; only a broadcast tensor can have so many values there.
         let has_wide = client.properties().supports_address(AddressType::U64);
-        let wide = planner.tuning.wide_addresses || (elements > i32::MAX as usize && has_wide);
+        let wide = has_wide && (planner.tuning.wide_addresses || elements > i32::MAX as usize);
         Self {
             client,
             planner,
@@ -112,14 +119,9 @@ impl<'a> Gpu<'a> {
     /// flushed or have its NaN rewritten.
     pub fn carrier(&self, dtype: DType) -> Result<ElemType, Error> {
         [unsigned(dtype.size()), dtype]
-            .map(dtype_to_storage_type)
             .into_iter()
-            .find(|&ty| {
-                self.client
-                    .properties()
-                    .type_usage(ty)
-                    .contains(TypeUsage::Buffer)
-            })
+            .find(|&dtype| can_store(self.client, dtype))
+            .map(dtype_to_storage_type)
             .ok_or(Error::DType(dtype))
     }
 

@@ -33,6 +33,7 @@ pub(crate) use unique::{prefix, take};
 #[cfg(feature = "fusion")]
 pub(crate) use {
     data::Produced,
+    launch::can_store,
     plan::Reading,
     select::{reading, top_k_of_produced},
 };

@@ -12,7 +12,7 @@ use cubecl::ir::features::Plane;
 pub struct Tuning {
     /// Whether kernels use plane ops. The device must be able to run them.
     pub plane_ops: bool,
-    /// Whether to use 64-bit addresses even where 32 would do. The device must have 64-bit ints.
+    /// Whether to use 64-bit addresses even where 32 would do, if the device has them.
     pub wide_addresses: bool,
     /// The most units in a cube.
     pub max_units: u32,

@@ -97,7 +97,8 @@ impl<'a> Consumer<'a> {
         })
     }
 
-    /// How it would read a produced input, and as which dtype. `None` if it would not read at all.
+    /// How it would read a produced input, and as which dtype. `None` if it would not read at all,
+    /// or could not: WGSL has no way to the bits of an `f16`.
     pub fn reading(
         &self,
         client: &cubecl::client::Client,
@@ -107,6 +108,7 @@ impl<'a> Consumer<'a> {
         match self.selection(stream) {
             _ if input.shape.num_elements() == 0 => None,
             Some(selection) if selection.k == 0 => None,
+            Some(_) if input.dtype == DType::F16 && !gpu::can_store(client, DType::U16) => None,
             Some(selection) => Some((
                 gpu::reading(client, &input.shape, input.dtype, selection),
                 input.dtype,

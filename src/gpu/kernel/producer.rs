@@ -94,7 +94,6 @@ fn with_lane<T: Numeric>(words: Words, #[comptime] lane: usize, value: T) -> Wor
     } else if comptime!(bits == 32) {
         words.insert(word, u32::reinterpret(value));
     } else {
-        // WGSL has 16-bit floats and no 16-bit ints to go through.
         let low = if comptime!(kind.is_float()) {
             u32::reinterpret(Vector::<T, Const<2>>::new(value))
         } else {

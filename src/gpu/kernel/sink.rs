@@ -1,7 +1,6 @@
 use cubecl::prelude::*;
 
 use super::Source;
-use super::strided::lane_value;
 
 /// Where results go: dense `[outer, len, inner]` outputs, either of which may be left out.
 #[derive(CubeLaunch, CubeType)]
@@ -26,7 +25,9 @@ impl<E: Numeric, I: Numeric> Sink<E, I> {
         let to = (row / self.inner * self.len + rank as usize) * self.inner + row % self.inner;
         #[comptime]
         if let ComptimeOption::Some(values) = &mut self.values {
-            values[to] = lane_value::<E>(source.values.scalar(from), 0u32);
+            values[to] = source
+                .values
+                .value::<E>(source.values.scalar(from), 0u32, from);
         }
         #[comptime]
         if let ComptimeOption::Some(indices) = &mut self.indices {

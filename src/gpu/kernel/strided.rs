@@ -1,5 +1,7 @@
 //! A strided tensor, read as 32-bit words whatever its dtype, 16 bytes at a time where it can be.
 
+use burn_tensor::f16;
+use cubecl::ir::FloatKind;
 use cubecl::prelude::*;
 
 use super::producer::Producer;
@@ -12,6 +14,8 @@ pub struct Buffer {
     last_word: usize,
     /// The same buffer, when it is read in vectors.
     vectors: ComptimeOption<Box<[Words]>>,
+    /// The same again, if it is `f16`. WGSL has no 16-bit ints, and cannot take halves out of a word.
+    halves: ComptimeOption<Box<[f16]>>,
 }
 
 #[cube]
@@ -88,6 +92,24 @@ impl Strided {
         words
     }
 
+    /// The value at `address`, which was loaded in this `lane` of `words`, with its bits unchanged.
+    pub fn value<T: Numeric>(&self, words: Words, #[comptime] lane: u32, address: usize) -> T {
+        let kind = elem_type_of::<T>();
+        let mut value = T::cast_from(0u32);
+        if comptime!(kind == ElemType::Float(FloatKind::F16)) {
+            #[comptime]
+            if let ComptimeOption::Some(buffer) = &self.buffer {
+                #[comptime]
+                if let ComptimeOption::Some(halves) = &buffer.halves {
+                    value = T::cast_from(halves[address]);
+                }
+            }
+        } else {
+            value = lane_value::<T>(words, lane);
+        }
+        value
+    }
+
     /// The value at `address`, in lane 0. The other lanes are noise.
     pub fn scalar(&self, address: usize) -> Words {
         let mut words = Words::new(0u32);
@@ -119,9 +141,8 @@ pub fn double_word<T: Int>(words: Words, #[comptime] lane: u32) -> T {
     (high << T::cast_from(32u32)) | T::cast_from(words.extract(comptime!(2 * lane as usize)))
 }
 
-/// The value in `lane`, with its bits unchanged.
 #[cube]
-pub fn lane_value<T: Numeric>(words: Words, #[comptime] lane: u32) -> T {
+fn lane_value<T: Numeric>(words: Words, #[comptime] lane: u32) -> T {
     let bits = T::size_bits();
     let kind = elem_type_of::<T>();
     let word = words.extract(comptime!(lane as usize * bits / 32));
@@ -130,7 +151,6 @@ pub fn lane_value<T: Numeric>(words: Words, #[comptime] lane: u32) -> T {
     } else if comptime!(bits == 32) {
         T::reinterpret(word)
     } else if comptime!(kind.is_float()) {
-        // WGSL has 16-bit floats and no 16-bit ints to go through.
         Vector::<T, Const<2>>::reinterpret(word).extract(comptime!(lane as usize % 2))
     } else {
         T::cast_from(word >> comptime!(lane * bits as u32 % 32))

@@ -9,7 +9,7 @@ use cubecl::prelude::*;
 
 use super::flat::Flat;
 use crate::gpu::kernel::keys::Keys;
-use crate::gpu::kernel::strided::{Words, lane_value, top_word};
+use crate::gpu::kernel::strided::{Words, top_word};
 
 /// A test of one value, run on the device.
 ///
@@ -82,7 +82,9 @@ impl<T: Numeric, P: Predicate<T>, Q: Predicate<T>> Classifier for ByPredicates<T
         let mut class = 0u32;
         // A user's code sees only real values.
         if first + comptime!(lane as usize) < self.values.len {
-            let value = lane_value::<T>(words, lane);
+            let value = self
+                .values
+                .value::<T>(words, lane, first + comptime!(lane as usize));
             class = u32::cast_from(self.first.keep(value));
             #[comptime]
             if let ComptimeOption::Some(second) = &self.second {
@@ -123,8 +125,12 @@ impl<T: Numeric, E: Equality<T>> Classifier for RunsBy<T, E> {
         let mut same = false;
         if place > 0 && place < self.values.len {
             let earlier = before(&self.values, words, first, lane);
-            let previous = lane_value::<T>(earlier, comptime!(lane.saturating_sub(1)));
-            same = self.equality.same(previous, lane_value::<T>(words, lane));
+            let previous =
+                self.values
+                    .value::<T>(earlier, comptime!(lane.saturating_sub(1)), place - 1);
+            same = self
+                .equality
+                .same(previous, self.values.value::<T>(words, lane, place));
         }
         u32::cast_from(!same)
     }

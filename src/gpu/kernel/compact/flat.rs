@@ -28,6 +28,12 @@ impl Flat {
         }
     }
 
+    /// The value at `index`, which was loaded in this `lane` of `words`. Past the end it is noise.
+    pub fn value<T: Numeric>(&self, words: Words, #[comptime] lane: u32, index: usize) -> T {
+        self.values
+            .value::<T>(words, lane, self.address(index.min(self.len - 1)))
+    }
+
     /// The value at `index`, in lane 0.
     pub fn scalar(&self, index: usize) -> Words {
         self.values.scalar(self.address(index))

@@ -8,7 +8,7 @@ use cubecl::prelude::*;
 use super::flat::Flat;
 use super::tile::{Scanned, TILE, Tile};
 use crate::gpu::collective::CubeShape;
-use crate::gpu::kernel::strided::{Words, lane_value};
+use crate::gpu::kernel::strided::Words;
 
 /// What follows the kept values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,7 +89,15 @@ pub fn transfer_values<E: Numeric>(
             for load in 0..loads {
                 let place = first + load * stride;
                 if place < len {
-                    stage::<E>(&mut staged, &tiles, chunks[load], place, lanes, with_rest);
+                    stage::<E>(
+                        &mut staged,
+                        source,
+                        &tiles,
+                        chunks[load],
+                        place,
+                        lanes,
+                        with_rest,
+                    );
                 }
             }
         }
@@ -145,14 +153,23 @@ impl<E: Numeric> Staged<E> {
         comptime!(self.room == TILE) || slot - self.base < self.room
     }
 
-    /// Puts the lanes that `bits` picks in the slots from `first` on.
-    fn put(&mut self, chunk: Words, bits: u32, first: usize, #[comptime] lanes: usize) {
+    /// Puts the lanes that `bits` picks, of the chunk at `index`, in the slots from `first` on.
+    fn put(
+        &mut self,
+        source: &Flat,
+        chunk: Words,
+        index: usize,
+        bits: u32,
+        first: usize,
+        #[comptime] lanes: usize,
+    ) {
         let mut slot = first;
         #[unroll]
         for lane in 0..comptime!(lanes as u32) {
             if (bits >> lane) & 1 == 1 {
                 if self.holds(slot) {
-                    self.values[slot % self.room] = lane_value::<E>(chunk, lane);
+                    self.values[slot % self.room] =
+                        source.value::<E>(chunk, lane, index + comptime!(lane as usize));
                 }
                 slot += 1;
             }
@@ -180,6 +197,7 @@ impl<E: Numeric> Staged<E> {
 #[cube]
 fn stage<E: Numeric>(
     staged: &mut Staged<E>,
+    source: &Flat,
     tiles: &Sequence<Tile>,
     chunk: Words,
     place: usize,
@@ -194,13 +212,27 @@ fn stage<E: Numeric>(
         let tile = &tiles[class];
         let rank = tile.rank(place);
         let bits = tile.bits_from(place);
-        staged.put(chunk, bits, class_start + rank, lanes);
+        staged.put(
+            source,
+            chunk,
+            CUBE_POS * TILE + place,
+            bits,
+            class_start + rank,
+            lanes,
+        );
         class_start += tile.count;
         rest_rank -= rank;
         rest_bits ^= bits;
     }
     if with_rest {
-        staged.put(chunk, rest_bits, class_start + rest_rank, lanes);
+        staged.put(
+            source,
+            chunk,
+            CUBE_POS * TILE + place,
+            rest_bits,
+            class_start + rest_rank,
+            lanes,
+        );
     }
 }
 
