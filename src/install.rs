@@ -17,8 +17,8 @@ pub enum InstallError {
 /// [`top_k`](crate::TensorTopK::top_k) there.
 ///
 /// ```
-/// burn_select::install()?;
-/// # Ok::<(), burn_select::InstallError>(())
+/// assert_eq!(burn_select::install(), Ok(()));
+/// assert_eq!(burn_select::install(), Ok(())); // Repeating it is harmless.
 /// ```
 pub fn install() -> Result<(), InstallError> {
     #[cfg(all(feature = "cube", feature = "fusion"))]

@@ -6,8 +6,126 @@ use burn_tensor::{BoolDType, IntDType, Shape};
 
 use crate::{Compaction, Grouping, Locations, Selection};
 
+// The examples are on the trait because `backend_extension` copies the docs of each method to its
+// impl for `Dispatch`, where they would be shown and tested a second time.
 /// Selection as backend operations. Models call the methods of the [`prelude`](crate::prelude),
 /// which check their arguments and also reach the backends that do not implement this trait.
+///
+/// # Examples
+///
+/// `floats`, `ints` and `bools` stand for `Tensor::from_data(..).into_dispatch()` on Flex, and
+/// `read_floats`, `read_ints` and `read_bools` for the way back to a `Vec`. Methods that differ only
+/// in their `float_`, `int_` or `bool_` prefix are called alike.
+///
+/// ## Values and indices
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let best = Selection::top_k(&Shape::new([3]), 2, TopKOptions::default())?;
+/// let (values, indices) = Dispatch::float_top_k(floats([5.0, 9.0, 7.0]), best, IntDType::I32);
+/// assert_eq!(read_floats(values), [9.0, 7.0]);
+/// assert_eq!(read_ints(indices), [1, 2]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// ## Values alone
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let best = Selection::top_k(&Shape::new([3]), 2, TopKOptions::default())?;
+/// assert_eq!(read_ints(Dispatch::int_top_k_values(ints([5, 9, 7]), best)), [9, 7]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// ## Indices alone
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let best = Selection::top_k(&Shape::new([3]), 2, TopKOptions::default())?;
+/// let indices = Dispatch::int_top_k_indices(ints([5, 9, 7]), best, IntDType::I32);
+/// assert_eq!(read_ints(indices), [1, 2]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// ## Spreading values
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let spread = Dispatch::float_spread(floats([9.0, 7.0]), ints([2, 0]), 0, 4);
+/// assert_eq!(read_floats(spread), [7.0, 0.0, 9.0, 0.0]);
+/// ```
+///
+/// ## A mask of indices
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let mask = Dispatch::index_mask(ints([2, 0]), 0, 3, BoolDType::Native);
+/// assert_eq!(read_bools(mask), [true, false, true]);
+/// ```
+///
+/// ## Scanning and compacting
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let (scan, count) = Dispatch::scan_mask(bools([true, false, true]), IntDType::I32);
+/// let kept = Dispatch::int_compact(ints([5, 6, 7]), scan, Compaction::Values { capacity: 3 });
+/// assert_eq!(read_ints(kept), [5, 7, 0]);
+/// assert_eq!(read_ints(count), [2]);
+/// ```
+///
+/// ## Undoing a compaction
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let (scan, _) = Dispatch::scan_mask(bools([true, false, true]), IntDType::I32);
+/// let (compaction, shape) = (Compaction::Values { capacity: 2 }, Shape::new([3]));
+/// let restored = Dispatch::float_uncompact(floats([5.0, 7.0]), scan, compaction, shape);
+/// assert_eq!(read_floats(restored), [5.0, 0.0, 7.0]);
+/// ```
+///
+/// ## Locating
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let (scan, _) = Dispatch::scan_mask(bools([true, false, true]), IntDType::I32);
+/// let locations = Locations::positions(Shape::new([3]), 3);
+/// assert_eq!(read_ints(Dispatch::locate(scan, locations, IntDType::I32)), [0, 2, -1]);
+/// ```
+///
+/// ## A mask of a count
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let valid = Dispatch::below_count(ints([2]), 3, BoolDType::Native);
+/// assert_eq!(read_bools(valid), [true, true, false]);
+/// ```
+///
+/// ## Grouping and taking
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let grouping = Grouping::values(&Shape::new([3]), UniqueOptions::default().indices())?;
+/// let (firsts, _, _, count) = Dispatch::int_group(ints([7, 3, 7]), grouping);
+/// let taken = Dispatch::float_take(floats([1.0, 2.0, 4.0]), firsts, count, grouping, 3);
+/// assert_eq!(read_floats(taken), [2.0, 1.0, 0.0]); // At the first 3, then at the first 7.
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// ## Casting indices
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let wide = Dispatch::cast_indices(ints([2, -1]), IntDType::I64);
+/// assert_eq!(Tensor::<1, Int>::from_dispatch(wide).dtype(), DType::I64);
+/// ```
+///
+/// ## Padding a list
+///
+/// ```
+#[doc = include_str!("doc_setup/dispatch.txt")]
+/// let padded = Dispatch::prefix(ints([5, 6, 7]), ints([2]), 4, -1);
+/// assert_eq!(read_ints(padded), [5, 6, -1, -1]);
+/// ```
 #[backend_extension(
     Flex: cfg(feature = "flex"),
     Cube: cfg(feature = "cube"),
@@ -16,6 +134,8 @@ use crate::{Compaction, Grouping, Locations, Selection};
 )]
 pub trait SelectOps: Backend {
     /// The selected values and their indices.
+    ///
+    /// See [the example](SelectOps#values-and-indices).
     #[allow(unused_variables)]
     fn float_top_k(
         tensor: FloatTensor<Self>,
@@ -24,10 +144,14 @@ pub trait SelectOps: Backend {
     ) -> (FloatTensor<Self>, IntTensor<Self>);
 
     /// The selected values.
+    ///
+    /// See [the example](SelectOps#values-alone).
     #[allow(unused_variables)]
     fn float_top_k_values(tensor: FloatTensor<Self>, selection: Selection) -> FloatTensor<Self>;
 
     /// The indices of the selected values.
+    ///
+    /// See [the example](SelectOps#indices-alone).
     #[allow(unused_variables)]
     fn float_top_k_indices(
         tensor: FloatTensor<Self>,
@@ -36,6 +160,8 @@ pub trait SelectOps: Backend {
     ) -> IntTensor<Self>;
 
     /// The selected values and their indices.
+    ///
+    /// See [the example](SelectOps#values-and-indices).
     #[allow(unused_variables)]
     fn int_top_k(
         tensor: IntTensor<Self>,
@@ -44,10 +170,14 @@ pub trait SelectOps: Backend {
     ) -> (IntTensor<Self>, IntTensor<Self>);
 
     /// The selected values.
+    ///
+    /// See [the example](SelectOps#values-alone).
     #[allow(unused_variables)]
     fn int_top_k_values(tensor: IntTensor<Self>, selection: Selection) -> IntTensor<Self>;
 
     /// The indices of the selected values.
+    ///
+    /// See [the example](SelectOps#indices-alone).
     #[allow(unused_variables)]
     fn int_top_k_indices(
         tensor: IntTensor<Self>,
@@ -57,6 +187,8 @@ pub trait SelectOps: Backend {
 
     /// Zeros with `len` places along `dim`, and `values` at `indices`: the backward pass of a
     /// selection. The indices of a row must be distinct and below `len`, or -1 to skip a value.
+    ///
+    /// See [the example](SelectOps#spreading-values).
     #[allow(unused_variables)]
     fn float_spread(
         values: FloatTensor<Self>,
@@ -66,6 +198,8 @@ pub trait SelectOps: Backend {
     ) -> FloatTensor<Self>;
 
     /// A mask with `len` places along `dim` that is true at `indices`, which must be below `len`.
+    ///
+    /// See [the example](SelectOps#a-mask-of-indices).
     #[allow(unused_variables)]
     fn index_mask(
         indices: IntTensor<Self>,
@@ -75,10 +209,14 @@ pub trait SelectOps: Backend {
     ) -> BoolTensor<Self>;
 
     /// The first pass of a compaction: an opaque scan of `mask` for the methods below, and its count.
+    ///
+    /// See [the example](SelectOps#scanning-and-compacting).
     #[allow(unused_variables)]
     fn scan_mask(mask: BoolTensor<Self>, dtype: IntDType) -> (IntTensor<Self>, IntTensor<Self>);
 
     /// The values that the `scan` keeps.
+    ///
+    /// See [the example](SelectOps#scanning-and-compacting).
     #[allow(unused_variables)]
     fn float_compact(
         tensor: FloatTensor<Self>,
@@ -87,6 +225,8 @@ pub trait SelectOps: Backend {
     ) -> FloatTensor<Self>;
 
     /// The values that the `scan` keeps.
+    ///
+    /// See [the example](SelectOps#scanning-and-compacting).
     #[allow(unused_variables)]
     fn int_compact(
         tensor: IntTensor<Self>,
@@ -95,6 +235,8 @@ pub trait SelectOps: Backend {
     ) -> IntTensor<Self>;
 
     /// The values that the `scan` keeps.
+    ///
+    /// See [the example](SelectOps#scanning-and-compacting).
     #[allow(unused_variables)]
     fn bool_compact(
         tensor: BoolTensor<Self>,
@@ -103,6 +245,8 @@ pub trait SelectOps: Backend {
     ) -> BoolTensor<Self>;
 
     /// The backward pass of a compaction of a tensor of `shape`.
+    ///
+    /// See [the example](SelectOps#undoing-a-compaction).
     #[allow(unused_variables)]
     fn float_uncompact(
         compacted: FloatTensor<Self>,
@@ -112,10 +256,14 @@ pub trait SelectOps: Backend {
     ) -> FloatTensor<Self>;
 
     /// Where the scanned mask is true.
+    ///
+    /// See [the example](SelectOps#locating).
     #[allow(unused_variables)]
     fn locate(scan: IntTensor<Self>, locations: Locations, dtype: IntDType) -> IntTensor<Self>;
 
     /// Whether each of `0..len` is below the one element of `count`.
+    ///
+    /// See [the example](SelectOps#a-mask-of-a-count).
     #[allow(unused_variables)]
     fn below_count(count: IntTensor<Self>, len: usize, dtype: BoolDType) -> BoolTensor<Self>;
 
@@ -123,6 +271,8 @@ pub trait SelectOps: Backend {
     ///
     /// `firsts` and `counts` begin with an entry for each group, and may run on. What `grouping`
     /// does not ask for is empty, except `firsts`, which is then good only for the `take` methods.
+    ///
+    /// See [the example](SelectOps#grouping-and-taking).
     #[allow(unused_variables)]
     fn float_group(
         tensor: FloatTensor<Self>,
@@ -135,6 +285,8 @@ pub trait SelectOps: Backend {
     );
 
     /// The first pass of a unique, as for floats.
+    ///
+    /// See [the example](SelectOps#grouping-and-taking).
     #[allow(unused_variables)]
     fn int_group(
         tensor: IntTensor<Self>,
@@ -148,6 +300,8 @@ pub trait SelectOps: Backend {
 
     /// The first item of each of the first `capacity` groups, then zeros. For a gradient, or for a
     /// tensor other than the grouped one, `grouping` must have asked for indices.
+    ///
+    /// See [the example](SelectOps#grouping-and-taking).
     #[allow(unused_variables)]
     fn float_take(
         tensor: FloatTensor<Self>,
@@ -158,6 +312,8 @@ pub trait SelectOps: Backend {
     ) -> FloatTensor<Self>;
 
     /// The first item of each of the first `capacity` groups, as for floats.
+    ///
+    /// See [the example](SelectOps#grouping-and-taking).
     #[allow(unused_variables)]
     fn int_take(
         tensor: IntTensor<Self>,
@@ -168,6 +324,8 @@ pub trait SelectOps: Backend {
     ) -> IntTensor<Self>;
 
     /// The first item of each of the first `capacity` groups, as for floats.
+    ///
+    /// See [the example](SelectOps#grouping-and-taking).
     #[allow(unused_variables)]
     fn bool_take(
         tensor: BoolTensor<Self>,
@@ -178,10 +336,14 @@ pub trait SelectOps: Backend {
     ) -> BoolTensor<Self>;
 
     /// Burn's `int_cast`, which a fused remote device cannot send in Burn 0.22.1.
+    ///
+    /// See [the example](SelectOps#casting-indices).
     #[allow(unused_variables)]
     fn cast_indices(indices: IntTensor<Self>, dtype: IntDType) -> IntTensor<Self>;
 
     /// The first `count` entries of an `I32` list, cut or padded to `capacity`.
+    ///
+    /// See [the example](SelectOps#padding-a-list).
     #[allow(unused_variables)]
     fn prefix(
         list: IntTensor<Self>,

@@ -55,6 +55,12 @@ pub struct Path {
 }
 
 /// The [`Path`] that selection takes on `device`. Asking starts no work.
+///
+/// ```
+/// # use burn::prelude::*;
+/// let path = burn_select::path(&Device::flex());
+/// assert_eq!(path.engine, burn_select::Engine::Simd);
+/// ```
 pub fn path(device: &Device) -> Path {
     let engine = Route::engine(device);
     Path {

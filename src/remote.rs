@@ -36,7 +36,9 @@ pub fn ops<B: BackendIr + SelectOps>() -> CustomOpRegistry<B> {
 ///
 /// ```
 /// # let device = burn::tensor::Device::flex();
+/// let before = burn_select::path(&device);
 /// burn_select::remote::enable(&device);
+/// assert_eq!(burn_select::path(&device), before); // This one is local.
 /// ```
 pub fn enable(device: &Device) {
     let device = device.clone().without_autodiff();

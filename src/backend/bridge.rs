@@ -16,6 +16,14 @@ use crate::tensor::route::{dequantized, untracked};
 
 /// The buffer behind `tensor`, with no copy. Pending fused work is queued first, and nothing is
 /// awaited. A quantized tensor is dequantized, and gradients do not pass.
+///
+/// ```
+#[doc = include_str!("../doc_setup/cube.txt")]
+/// let buffer = cube::from_tensor(Tensor::<1>::ones([4], &Device::default()))?;
+/// assert_eq!(buffer.meta.num_elements(), 4);
+/// assert!(cube::from_tensor(Tensor::<1>::ones([4], &Device::flex())).is_err());
+/// # Ok::<(), Error>(())
+/// ```
 pub fn from_tensor<const D: usize, K: Basic>(tensor: Tensor<D, K>) -> Result<CubeTensor, Error> {
     let device = tensor.device();
     match untracked(dequantized(tensor)).kind {
@@ -27,6 +35,14 @@ pub fn from_tensor<const D: usize, K: Basic>(tensor: Tensor<D, K>) -> Result<Cub
 }
 
 /// `tensor` as an ordinary `Tensor` of its own rank and kind, with no copy.
+///
+/// ```
+#[doc = include_str!("../doc_setup/cube.txt")]
+/// let buffer = cube::from_tensor(Tensor::<1, Int>::from_data([1, 2, 3], &Device::default()))?;
+/// assert!(cube::into_tensor::<2, Int>(buffer.clone()).is_err());
+/// assert_eq!(cube::into_tensor::<1, Int>(buffer)?.sum().into_scalar::<i32>(), 6);
+/// # Ok::<(), Error>(())
+/// ```
 pub fn into_tensor<const D: usize, K: Basic>(tensor: CubeTensor) -> Result<Tensor<D, K>, Error> {
     let (rank, dtype) = (tensor.rank(), tensor.dtype);
     let kind = match dtype {

@@ -28,16 +28,41 @@ impl Grouping {
     pub(crate) const PIECE_WIDTH: usize = 32;
 
     /// The distinct values of a tensor of `shape`.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let grouping = Grouping::values(&Shape::new([4]), UniqueOptions::default().inverse())?;
+    /// let (_, inverse, _, _) = Dispatch::int_group(ints([7, 2, 7, 5]), grouping);
+    /// assert_eq!(read_ints(inverse), [2, 0, 2, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn values(shape: &Shape, options: UniqueOptions) -> Result<Self, Error> {
         Self::new(shape, None, options)
     }
 
     /// The distinct slices along `dim`, compared value by value in row-major order.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let rows = Tensor::<2, Int>::from_data([[1, 2], [0, 5], [1, 2]], &Device::flex());
+    /// let grouping = Grouping::slices(&rows.shape(), 0, UniqueOptions::default().inverse())?;
+    /// let (_, inverse, _, _) = Dispatch::int_group(rows.into_dispatch(), grouping);
+    /// assert_eq!(read_ints(inverse), [1, 0, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn slices(shape: &Shape, dim: impl AsIndex, options: UniqueOptions) -> Result<Self, Error> {
         Self::new(shape, Some(resolve_dim(dim.as_index(), shape)?), options)
     }
 
     /// The runs of equal neighbours. Of the `options`, only the outputs apply.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let grouping = Grouping::runs(&Shape::new([4]), UniqueOptions::default().counts())?;
+    /// let (_, _, lengths, _) = Dispatch::int_group(ints([7, 7, 3, 7]), grouping);
+    /// assert_eq!(read_ints(lengths)[..3], [2, 1, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn runs(shape: &Shape, options: UniqueOptions) -> Result<Self, Error> {
         Ok(Self {
             arrangement: Arrangement::Consecutive,

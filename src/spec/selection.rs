@@ -30,6 +30,14 @@ pub struct Selection {
 
 impl Selection {
     /// The best `k` values of a tensor of `shape`.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let selection = Selection::top_k(&Shape::new([4]), 2, TopKOptions::default())?;
+    /// let values = Dispatch::int_top_k_values(ints([5, 9, 7, 8]), selection);
+    /// assert_eq!(read_ints(values), [9, 8]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn top_k(shape: &Shape, k: usize, options: TopKOptions) -> Result<Self, Error> {
         let selection = Self {
             dim: resolve_dim(options.dim, shape)?,
@@ -48,16 +56,40 @@ impl Selection {
     }
 
     /// The first largest value along `dim`, or the last one.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let selection = Selection::arg_max(&Shape::new([4]), 0, true)?;
+    /// let indices = Dispatch::int_top_k_indices(ints([9, 5, 9, 7]), selection, IntDType::I32);
+    /// assert_eq!(read_ints(indices), [2]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn arg_max(shape: &Shape, dim: impl AsIndex, last: bool) -> Result<Self, Error> {
         Self::extreme(shape, dim.as_index(), Order::Largest, last)
     }
 
     /// The first smallest value along `dim`, or the last one. NaN wins.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let selection = Selection::arg_min(&Shape::new([4]), 0, false)?;
+    /// let indices = Dispatch::int_top_k_indices(ints([9, 5, 7, 5]), selection, IntDType::I32);
+    /// assert_eq!(read_ints(indices), [1]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn arg_min(shape: &Shape, dim: impl AsIndex, last: bool) -> Result<Self, Error> {
         Self::extreme(shape, dim.as_index(), Order::SmallestOrNan, last)
     }
 
     /// The value at position `nth`, from 0, of the stable ascending order along `dim`.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let selection = Selection::nth_value(&Shape::new([4]), 2, 0)?;
+    /// let values = Dispatch::int_top_k_values(ints([5, 9, 7, 8]), selection);
+    /// assert_eq!(read_ints(values), [8]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn nth_value(shape: &Shape, nth: usize, dim: impl AsIndex) -> Result<Self, Error> {
         // The first is a top-1, which has faster plans.
         let goal = if nth == 0 { Goal::Best } else { Goal::Nth };
@@ -65,11 +97,27 @@ impl Selection {
     }
 
     /// The middle value along `dim`, or the lower of the middle two.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let selection = Selection::lower_median(&Shape::new([4]), 0)?;
+    /// let values = Dispatch::int_top_k_values(ints([5, 9, 7, 8]), selection);
+    /// assert_eq!(read_ints(values), [7]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn lower_median(shape: &Shape, dim: impl AsIndex) -> Result<Self, Error> {
         Self::by_rank(shape, dim.as_index(), |len| (len - 1) / 2, Goal::Nth)
     }
 
     /// What ranks below [`nth_value`](Self::nth_value), then it, then the rest.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let selection = Selection::partition(&Shape::new([5]), 2, 0)?;
+    /// let values = Dispatch::int_top_k_values(ints([9, 6, 7, 8, 5]), selection);
+    /// assert_eq!(read_ints(values), [6, 5, 7, 9, 8]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn partition(shape: &Shape, nth: usize, dim: impl AsIndex) -> Result<Self, Error> {
         Self::by_rank(shape, dim.as_index(), |_| nth, Goal::Partition)
     }
@@ -113,6 +161,15 @@ impl Selection {
     }
 
     /// The shape of the values and of the indices selected from a tensor of `shape`.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::{Selection, TopKOptions};
+    /// let shape = Shape::new([8, 100]);
+    /// let selection = Selection::top_k(&shape, 5, TopKOptions::default())?;
+    /// assert_eq!(selection.output_shape(&shape), Shape::new([8, 5]));
+    /// # Ok::<(), burn_select::Error>(())
+    /// ```
     pub fn output_shape(&self, shape: &Shape) -> Shape {
         let mut shape = shape.clone();
         shape[self.dim] = self.output_len(shape[self.dim]);

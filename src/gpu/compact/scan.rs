@@ -53,16 +53,9 @@ impl Scan {
     /// Keeps the places where `flags`, of any dtype, is not zero. `-0.0` is zero.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::cube::{self, *};
-    /// # use burn_select::*;
-    /// # let up = |ids: [i32; 4]| cube::from_tensor(Tensor::<1, Int>::from_data(ids, &Device::default()));
-    /// # let down = |ids| cube::into_tensor::<1, Int>(ids).map(|ids| ids.to_data().iter().collect::<Vec<i32>>());
-    /// let scan = Scan::of_flags(&up([0, 1, 0, 1])?)?;
-    /// let ids = up([5, 6, 7, 8])?;
-    /// assert_eq!(down(scan.counts())?, [2]);
-    /// assert_eq!(down(scan.select(&ids, 3)?)?, [6, 8, 0]);
-    /// assert_eq!(down(scan.partition(&ids, Rest::Reversed)?)?, [6, 8, 7, 5]);
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let scan = Scan::of_flags(&up([0, 1, 0, -3])?)?;
+    /// assert_eq!(down(scan.select(&up([5, 6, 7, 8])?, 2)?)?, [6, 8]);
     /// # Ok::<(), Error>(())
     /// ```
     pub fn of_flags(flags: &CubeTensor) -> Result<Self, Error> {
@@ -70,11 +63,30 @@ impl Scan {
     }
 
     /// [`of_flags`](Self::of_flags), with another tuning for it and for its uses.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let flags = up([0, 1, 0, 1])?;
+    /// let mut tuning = Tuning::new(&flags.client);
+    /// tuning.plane_ops = false;
+    /// assert_eq!(down(Scan::of_flags_tuned(&flags, &tuning)?.counts())?, [2]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn of_flags_tuned(flags: &CubeTensor, tuning: &Tuning) -> Result<Self, Error> {
         Self::of_mask(flags, IntDType::I32, tuning)
     }
 
     /// Keeps the places where `predicate` holds of `tensor`: the values themselves, or separate flags.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    #[doc = include_str!("../../doc_setup/above.txt")]
+    /// // `Above` is a `Predicate<i32>` that keeps `value > self.threshold`.
+    /// let ids = up([1, 9, 5, 8])?;
+    /// let scan = Scan::of_predicate::<i32, Above>(&ids, AboveLaunch::new(7))?;
+    /// assert_eq!(down(scan.select(&ids, 2)?)?, [9, 8]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn of_predicate<T: Numeric + Element, P: Predicate<T>>(
         tensor: &CubeTensor,
         predicate: P::RuntimeArg,
@@ -84,6 +96,16 @@ impl Scan {
 
     /// For a three-way partition: what `first` keeps, then what `second` keeps of the rest, then
     /// the remainder. A selection takes only the first part.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    #[doc = include_str!("../../doc_setup/above.txt")]
+    /// let ids = up([1, 9, 5, 8])?;
+    /// let (high, middle) = (AboveLaunch::new(7), AboveLaunch::new(3));
+    /// let scan = Scan::of_two_predicates::<i32, Above, Above>(&ids, high, middle)?;
+    /// assert_eq!(down(scan.partition(&ids, Rest::InOrder)?)?, [9, 8, 5, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn of_two_predicates<T: Numeric + Element, P: Predicate<T>, Q: Predicate<T>>(
         tensor: &CubeTensor,
         first: P::RuntimeArg,
@@ -97,15 +119,10 @@ impl Scan {
     /// Selecting `tensor` with it is an adjacent unique, and selecting values too is a unique by key.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::cube::{self, *};
-    /// # use burn_select::*;
-    /// # let up = |ids: [i32; 4]| cube::from_tensor(Tensor::<1, Int>::from_data(ids, &Device::default()));
-    /// # let down = |ids| cube::into_tensor::<1, Int>(ids).map(|ids| ids.to_data().iter().collect::<Vec<i32>>());
-    /// let (mut keys, values) = (up([4, 4, 1, 1])?, up([5, 6, 7, 8])?);
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let (keys, values) = (up([4, 4, 1, 1])?, up([5, 6, 7, 8])?);
     /// let heads = Scan::of_runs(&keys)?;
-    /// heads.select_in_place(&mut keys)?;
-    /// assert_eq!(down(keys)?, [4, 1, 0, 0]);
+    /// assert_eq!(down(heads.select(&keys, 2)?)?, [4, 1]);
     /// assert_eq!(down(heads.select(&values, 2)?)?, [5, 7]);
     /// # Ok::<(), Error>(())
     /// ```
@@ -114,6 +131,30 @@ impl Scan {
     }
 
     /// [`of_runs`](Self::of_runs) under another `equality`, which is asked of every two neighbours.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// # mod kernel {
+    /// #     use burn_select::cube::{Equality, EqualityExpand};
+    /// #     use cubecl::prelude::*;
+    /// #     #[derive(CubeLaunch, CubeType)]
+    /// #     pub struct Within {
+    /// #         rise: i32,
+    /// #     }
+    /// #     #[cube]
+    /// #     impl Equality<i32> for Within {
+    /// #         fn same(&self, previous: i32, value: i32) -> bool {
+    /// #             value - previous <= self.rise
+    /// #         }
+    /// #     }
+    /// # }
+    /// # use kernel::{Within, WithinLaunch};
+    /// // `Within` is an `Equality<i32>` that holds if `value - previous <= self.rise`.
+    /// let ids = up([1, 2, 7, 8])?;
+    /// let heads = Scan::of_runs_by::<i32, Within>(&ids, WithinLaunch::new(1))?;
+    /// assert_eq!(down(heads.select(&ids, 2)?)?, [1, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn of_runs_by<T: Numeric + Element, E: Equality<T>>(
         tensor: &CubeTensor,
         equality: E::RuntimeArg,
@@ -130,6 +171,13 @@ impl Scan {
     }
 
     /// How many places each predicate keeps, as `I32` on the device: one element, or two.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let scan = Scan::of_flags(&up([1, 1, 0, 1])?)?;
+    /// assert_eq!(down(scan.counts())?, [3]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn counts(&self) -> CubeTensor {
         self.counts
             .clone()

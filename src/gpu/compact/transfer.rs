@@ -30,12 +30,28 @@ pub enum Rest {
 
 impl Scan {
     /// The first `capacity` kept values, then zeros.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let scan = Scan::of_flags(&up([0, 1, 0, 1])?)?;
+    /// assert_eq!(down(scan.select(&up([5, 6, 7, 8])?, 3)?)?, [6, 8, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn select(&self, values: &CubeTensor, capacity: usize) -> Result<CubeTensor, Error> {
         self.transfer_to_new(values, capacity, Tail::Zeros)
     }
 
     /// Writes the kept values to the front of `output`, as far as they fit, and nothing after them.
     /// `output` must have rank 1, and no other tensor may share its buffer.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let scan = Scan::of_flags(&up([0, 1, 0, 1])?)?;
+    /// let mut output = up([9, 9, 9])?;
+    /// scan.select_into(&up([5, 6, 7, 8])?, &mut output)?;
+    /// assert_eq!(down(output)?, [6, 8, 9]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn select_into(&self, values: &CubeTensor, output: &mut CubeTensor) -> Result<(), Error> {
         self.check(values, values.meta.num_elements())?;
         self.check_device(output)?;
@@ -54,6 +70,14 @@ impl Scan {
     ///
     /// Like [`partition_in_place`](Self::partition_in_place), this gives `values` a new buffer:
     /// moving within one would make cubes wait on each other. So whoever shares the old one is safe.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let mut ids = up([5, 6, 7, 8])?;
+    /// Scan::of_flags(&up([0, 1, 0, 1])?)?.select_in_place(&mut ids)?;
+    /// assert_eq!(down(ids)?, [6, 8, 0, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn select_in_place(&self, values: &mut CubeTensor) -> Result<(), Error> {
         let selected = self.select(values, self.len)?;
         *values = self.wrap(values.shape(), selected.handle, values.dtype);
@@ -61,6 +85,15 @@ impl Scan {
     }
 
     /// All the values: those kept, then those that a second predicate keeps, then the rest.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let scan = Scan::of_flags(&up([0, 1, 0, 1])?)?;
+    /// let ids = up([5, 6, 7, 8])?;
+    /// assert_eq!(down(scan.partition(&ids, Rest::InOrder)?)?, [6, 8, 5, 7]);
+    /// assert_eq!(down(scan.partition(&ids, Rest::Reversed)?)?, [6, 8, 7, 5]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn partition(&self, values: &CubeTensor, rest: Rest) -> Result<CubeTensor, Error> {
         let tail = match rest {
             Rest::InOrder => Tail::Rest,
@@ -70,6 +103,14 @@ impl Scan {
     }
 
     /// Replaces `values` with its [`partition`](Self::partition), in the same shape.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let mut ids = up([5, 6, 7, 8])?;
+    /// Scan::of_flags(&up([0, 1, 0, 1])?)?.partition_in_place(&mut ids, Rest::InOrder)?;
+    /// assert_eq!(down(ids)?, [6, 8, 5, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn partition_in_place(&self, values: &mut CubeTensor, rest: Rest) -> Result<(), Error> {
         let partitioned = self.partition(values, rest)?;
         *values = self.wrap(values.shape(), partitioned.handle, values.dtype);
@@ -77,6 +118,15 @@ impl Scan {
     }
 
     /// The first `capacity` kept slices along `dim`, then zeros.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let rows = Tensor::<2, Int>::from_data([[1, 2], [3, 4], [5, 6]], &Device::default());
+    /// let kept = Scan::of_flags(&up([1, 0, 1])?)?.select_slices(&cube::from_tensor(rows)?, 0, 2)?;
+    /// let kept = cube::into_tensor::<2, Int>(kept)?.to_data();
+    /// assert_eq!(kept.iter::<i32>().collect::<Vec<_>>(), [1, 2, 5, 6]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn select_slices(
         &self,
         values: &CubeTensor,
@@ -94,6 +144,14 @@ impl Scan {
     }
 
     /// The positions or coordinates of the kept places, then -1.
+    ///
+    /// ```
+    #[doc = include_str!("../../doc_setup/cube.txt")]
+    /// let scan = Scan::of_flags(&up([0, 1, 0, 1])?)?;
+    /// let locations = Locations::positions(Shape::new([4]), 3);
+    /// assert_eq!(down(scan.locate(&locations, IntDType::I32)?)?, [1, 3, -1]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn locate(&self, locations: &Locations, dtype: IntDType) -> Result<CubeTensor, Error> {
         self.check(&self.words, locations.mask_shape.num_elements())?;
         let (sizes, shape) = (locations.sizes(), locations.output_shape());
