@@ -13,12 +13,12 @@ use cubecl::logging::{LaunchObservation, LaunchObserver};
 use cubecl::server::Handle;
 use fastrand::Rng;
 
-use super::every_kernel::{self, device, short_name};
+use super::every_kernel::{self, device, groupings, short_name, upload};
 use super::{
     Outputs, Rest, Scan, Tuning, below_count, group_tuned, prefix, spread, take, top_k_tuned,
 };
 use crate::support::inputs::{Pattern, generate};
-use crate::{Compaction, Grouping, Locations, Selection, TopKOptions, UniqueOptions};
+use crate::{Compaction, Locations, Selection, TopKOptions};
 
 /// More than a cube's units could overshoot by.
 const CANARY_BYTES: usize = 16 << 10;
@@ -37,9 +37,7 @@ pub(super) fn allocate(client: &Client, bytes: usize) -> Handle {
 }
 
 fn tensor(rng: &mut Rng, pattern: Pattern, dtype: DType, shape: [usize; 2]) -> CubeTensor {
-    let (device, bytes) = (device(), generate(rng, pattern, dtype, &shape).bytes());
-    let handle = device.client().create_from_slice(&bytes);
-    CubeTensor::new_contiguous(device.client(), device, shape.into(), handle, dtype)
+    upload(&generate(rng, pattern, dtype, &shape))
 }
 
 fn rank(rng: &mut Rng, tuning: &Tuning, results: &mut Vec<CubeTensor>) {
@@ -105,22 +103,12 @@ fn compact(rng: &mut Rng, tuning: &Tuning, results: &mut Vec<CubeTensor>) {
 }
 
 fn unique(rng: &mut Rng, tuning: &Tuning, results: &mut Vec<CubeTensor>) {
-    let (input, shape) = (
-        tensor(rng, Pattern::Special, DType::F32, [67, 41]),
-        Shape::new([67, 41]),
-    );
-    let all = UniqueOptions::default()
-        .inverse()
-        .counts()
-        .first_occurrence()
-        .distinct_nans();
-    for grouping in [
-        Grouping::values(&shape, all),
-        Grouping::slices(&shape, 0, all),
-        Grouping::runs(&shape, all),
-    ] {
-        let grouping = grouping.unwrap();
-        let groups = group_tuned(&input, grouping, tuning).unwrap();
+    let inputs = [[167, 41], [9, 41]].map(|shape| tensor(rng, Pattern::Special, DType::F32, shape));
+    let cases = inputs
+        .iter()
+        .flat_map(|input| groupings(input.meta.shape()).map(|grouping| (input, grouping)));
+    for (input, grouping) in cases {
+        let groups = group_tuned(input, grouping, tuning).unwrap();
         for capacity in [3, 3001] {
             results.push(
                 take(

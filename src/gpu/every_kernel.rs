@@ -1,9 +1,11 @@
-//! The names of all the kernels, for the tests that must miss none.
+//! What the tests that must miss no kernel share.
 
 use std::collections::BTreeSet;
 
 use burn::backend::DispatchDevice;
-use burn_tensor::Device;
+use burn_tensor::{Device, Shape};
+
+use crate::{Grouping, UniqueOptions};
 
 /// Those that stream their input.
 pub(super) const READERS: [&str; 11] = [
@@ -20,10 +22,11 @@ pub(super) const READERS: [&str; 11] = [
     "SelectByWindow",
 ];
 
-const OTHERS: [&str; 19] = [
+const OTHERS: [&str; 20] = [
     "ClaimSlots",
     "ClearBuffer",
     "CountGroups",
+    "GroupInCube",
     "ListSurvivors",
     "MergeSlices",
     "NumberRepeats",
@@ -58,4 +61,32 @@ pub(super) fn device() -> cubecl::Device {
         DispatchDevice::Cube(device) => device.clone(),
         other => panic!("{other:?} is not a CubeCL device"),
     }
+}
+
+/// Every arrangement of a unique, with every output.
+pub(super) fn groupings(shape: &Shape) -> [Grouping; 3] {
+    let all = UniqueOptions::default()
+        .inverse()
+        .counts()
+        .first_occurrence()
+        .distinct_nans();
+    [
+        Grouping::values(shape, all),
+        Grouping::slices(shape, 0, all),
+        Grouping::runs(shape, all),
+    ]
+    .map(Result::unwrap)
+}
+
+#[cfg(not(feature = "cuda"))]
+pub(super) fn upload(array: &crate::support::array::Array) -> burn_cubecl::tensor::CubeTensor {
+    let (device, shape) = (device(), array.shape.clone().into());
+    let handle = device.client().create_from_slice(&array.bytes());
+    burn_cubecl::tensor::CubeTensor::new_contiguous(
+        device.client(),
+        device,
+        shape,
+        handle,
+        array.dtype,
+    )
 }

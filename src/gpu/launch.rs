@@ -6,6 +6,7 @@ use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::*;
 use cubecl::server::{CubeCountSelection, Handle};
 
+use super::Tuning;
 use super::kernel::KeysLaunch;
 use super::kernel::spread::clear_buffer;
 use super::plan::Planner;
@@ -17,7 +18,7 @@ macro_rules! launch {
     ($kernel:ident $(::<$generic:ty>)?, $gpu:expr, $cubes:expr, $units:expr, $($argument:expr),* $(,)?) => {{
         let (count, dim) = ($gpu.cube_count($cubes), CubeDim::new_1d($units));
         #[cfg(all(test, feature = "cuda"))]
-        $crate::gpu::ptx::record(|device, target| {
+        $crate::gpu::ptx::note_launch(|device, target| {
             let address = $gpu.address_type;
             $kernel::create_dummy_kernel$(::<$generic>)?(device, target, count, dim, address, $($argument),*)
         });
@@ -30,6 +31,15 @@ macro_rules! launch {
     }};
 }
 pub(super) use launch;
+
+/// The hardware to plan for.
+#[cfg_attr(all(test, feature = "cuda"), allow(unused_variables))]
+pub(super) fn properties(client: &Client) -> &DeviceProperties {
+    #[cfg(all(test, feature = "cuda"))]
+    return &super::ptx::H100;
+    #[cfg(not(all(test, feature = "cuda")))]
+    client.properties()
+}
 
 /// Refuses a buffer that the device could not bind.
 pub(crate) fn check_buffer(client: &Client, elements: usize, size: usize) -> Result<(), Error> {
@@ -54,6 +64,8 @@ pub(crate) fn can_store(client: &Client, dtype: DType) -> bool {
 
 /// The whole of `handle`, as items of `size` bytes.
 pub(super) fn buffer(handle: &Handle, size: usize) -> BufferArg {
+    #[cfg(all(test, feature = "cuda"))]
+    super::ptx::note_use(handle, handle.size_in_used() as usize);
     // SAFETY: the length comes from the handle itself.
     unsafe { BufferArg::from_raw_parts(handle.clone(), handle.size_in_used() as usize / size) }
 }
@@ -94,14 +106,14 @@ pub(super) struct Gpu<'a> {
 
 impl<'a> Gpu<'a> {
     /// For work on buffers of at most `elements` items.
-    pub fn new(client: &'a Client, planner: Planner<'a>, elements: usize) -> Self {
+    pub fn new(client: &'a Client, tuning: &'a Tuning, elements: usize) -> Self {
         // Half the range is left for the units that overshoot. A device with only 32-bit addresses
         // binds no buffer that needs more; only a broadcast tensor can have so many values there.
-        let has_wide = client.properties().supports_address(AddressType::U64);
-        let wide = has_wide && (planner.tuning.wide_addresses || elements > i32::MAX as usize);
+        let has_wide = properties(client).supports_address(AddressType::U64);
+        let wide = has_wide && (tuning.wide_addresses || elements > i32::MAX as usize);
         Self {
             client,
-            planner,
+            planner: Planner::new(tuning, client),
             address_type: if wide {
                 AddressType::U64
             } else {
@@ -151,6 +163,8 @@ impl<'a> Gpu<'a> {
     }
 
     fn allocate(&self, bytes: usize) -> Handle {
+        #[cfg(all(test, feature = "cuda"))]
+        super::ptx::note_allocation(bytes);
         #[cfg(all(test, not(feature = "cuda")))]
         return super::canaries::allocate(self.client, bytes);
         #[cfg(not(all(test, not(feature = "cuda"))))]

@@ -4,6 +4,7 @@
 //! are built from the `collective`s.
 //! No cube waits for another, nothing is read back, and the only atomics are 32-bit adds and maxima.
 
+mod autotune;
 #[cfg(all(test, not(feature = "cuda")))]
 mod canaries;
 mod collective;

@@ -32,6 +32,9 @@ const SHARED_MARGIN: usize = 256;
 /// Shared memory for the bits and ranks of a tile with two classes.
 const TILE_BITS_BYTES: usize = 2048;
 
+/// A cube whose units have more values than this sorts slower than many cubes do.
+const MAX_SORTED_PER_UNIT: usize = 8;
+
 /// Levels of group maxima. Two shrink any row enough, and keep k <= 2,048 within five launches.
 const MAX_GROUP_LEVELS: usize = 2;
 
@@ -145,12 +148,12 @@ impl Problem<'_> {
 
 pub(super) struct Planner<'a> {
     pub tuning: &'a Tuning,
-    pub device: &'a DeviceProperties,
+    device: &'a DeviceProperties,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(tuning: &'a Tuning, client: &'a Client) -> Self {
-        let device = client.properties();
+        let device = super::launch::properties(client);
         Self { tuning, device }
     }
 
@@ -221,6 +224,16 @@ impl<'a> Planner<'a> {
             },
         };
         Reading { passes, lanes }
+    }
+
+    /// The cube that can deduplicate `len` keys by itself, and how many it has room for.
+    pub fn unique_in_cube(&self, len: usize, key_bytes: usize) -> Option<(CubeShape, usize)> {
+        let cube = self.cube(1024);
+        let fixed = 4 * cube.units as usize + SHARED_MARGIN;
+        let capacity = (self.shared_bytes().saturating_sub(fixed) / (key_bytes + 4))
+            .min(MAX_SORTED_PER_UNIT * cube.units as usize)
+            .min(self.tuning.unique_in_cube_max_len);
+        (len <= capacity).then_some((cube, capacity))
     }
 
     pub fn streaming_cube(&self) -> CubeShape {
@@ -389,7 +402,8 @@ impl<'a> Planner<'a> {
         let busy = problem.rows.count() * STREAMING_UNITS as usize >= self.tuning.resident_units;
         let chunks_per_unit = if busy { 16 } else { 4 };
         let cube = self.cube(match problem.k.max(problem.visits() / chunks_per_unit) {
-            ..=64 => 64,
+            // In the smaller cube, `ptxas` spills wide keys to fit more cubes.
+            ..=64 => 16 * problem.key_bytes() as u32,
             65..=256 => 256,
             _ => 1024,
         });

@@ -8,7 +8,6 @@ use cubecl::prelude::*;
 use super::Tuning;
 use super::kernel::spread::{mark_below, spread_values};
 use super::launch::{Gpu, buffer, launch};
-use super::plan::Planner;
 use crate::Error;
 
 /// Zeros of `dtype` with `len` places along `dim`, and `values` (or ones) at `indices`.
@@ -28,7 +27,7 @@ pub(crate) fn spread(
     let longest = (values.iter().chain([&indices]))
         .map(|tensor| tensor.handle.size() as usize / tensor.dtype.size())
         .fold(shape.num_elements(), usize::max);
-    let gpu = Gpu::new(&client, Planner::new(&tuning, &client), longest);
+    let gpu = Gpu::new(&client, &tuning, longest);
 
     let types = [gpu.carrier(dtype)?, dtype_to_storage_type(indices.dtype)];
     let output = gpu.zeroed(shape.num_elements(), dtype.size())?;
@@ -60,7 +59,7 @@ pub(crate) fn below_count(
     dtype: DType,
 ) -> Result<CubeTensor, Error> {
     let (client, tuning) = (&count.client, Tuning::new(&count.client));
-    let gpu = Gpu::new(client, Planner::new(&tuning, client), len);
+    let gpu = Gpu::new(client, &tuning, len);
     let types = [gpu.carrier(dtype)?, dtype_to_storage_type(count.dtype)];
     let (output, units) = (
         gpu.empty(len, dtype.size())?,

@@ -36,14 +36,16 @@ pub struct Tuning {
     pub small_input_bytes: usize,
     /// The longest row in which one unit finds a rank, by comparing all pairs.
     pub unit_rank_max_len: usize,
+    /// The most values that one cube deduplicates by itself, in one launch in place of sixteen.
+    pub unique_in_cube_max_len: usize,
     /// The most slots in the table that drops repeats before a unique sorts. It should fit the L2 cache.
     pub unique_max_slots: usize,
 }
 
 impl Tuning {
-    /// The default thresholds for a device.
+    /// The default thresholds for a device. [`top_k_tuned`](super::top_k_tuned) has an example.
     pub fn new(client: &Client) -> Self {
-        let properties = client.properties();
+        let properties = super::launch::properties(client);
         let multiprocessors = properties.hardware.num_streaming_multiprocessors;
         Self {
             plane_ops: properties.features.plane.contains(Plane::Ops),
@@ -61,6 +63,7 @@ impl Tuning {
             small_input_max_len: 64 << 10,
             small_input_bytes: 8 << 20,
             unit_rank_max_len: 32,
+            unique_in_cube_max_len: 4096,
             unique_max_slots: 4 << 20,
         }
     }

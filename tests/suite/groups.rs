@@ -42,9 +42,15 @@ fn any_table_and_cube_give_the_same_groups() {
         // With one unit every address is uniform, and lavapipe loads those even in code that is skipped.
         tuning.max_units = if case % 10 == 9 { 2 } else { 256 };
         tuning.unique_max_slots = pick(rng, &[0, 16, 1 << 20]);
+        tuning.unique_in_cube_max_len = if case % 4 < 2 { 0 } else { 4096 };
         let (dtype, pattern) = (pick(rng, &dtypes), PATTERNS[case % PATTERNS.len()]);
         tuning.wide_addresses = dtype.size() == 8 && case % 2 == 1;
-        let shape = [size(rng, 2), rng.usize(1..3000), size(rng, 3)];
+        let most = if tuning.unique_in_cube_max_len > 0 {
+            700
+        } else {
+            3000
+        };
+        let shape = [size(rng, 2), rng.usize(1..most), size(rng, 3)];
         let input = generate(rng, pattern, dtype, &shape);
         let rules = Rules {
             first_occurrence: rng.bool(),

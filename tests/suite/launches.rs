@@ -170,12 +170,14 @@ fn ranks_and_uniques_keep_to_their_launch_counts() {
             count(expected, &|| Box::new(tensor.clone().partition(3, 1)));
         }
 
-        let ids = Tensor::<2, Int>::ones([1000, 3], &device);
+        let few = Tensor::<1, Int>::ones([1000], &device);
+        count(2, &|| Box::new(few.clone().unique()));
+        let ids = Tensor::<2, Int>::ones([2000, 3], &device);
         let options = UniqueOptions::default();
         count(17, &|| Box::new(ids.clone().unique()));
         count(18, &|| Box::new(ids.clone().unique_with(options.inverse())));
         count(22, &|| Box::new(ids.clone().unique_all_padded(9)));
-        count(19, &|| Box::new(ids.clone().unique_slices(0, options)));
+        count(20, &|| Box::new(ids.clone().unique_slices(0, options)));
         count(3, &|| Box::new(ids.clone().unique_consecutive()));
     });
 }

@@ -5,6 +5,9 @@ use super::{CubeShape, converge_plane};
 /// Without plane ops, one unit sums this many neighbours by itself.
 const SEGMENT: u32 = 16;
 
+/// Up to this many, reading every segment's sum is cheaper than two more plane ops.
+const FEW_SEGMENTS: u32 = 8;
+
 /// The sum of `value` over the earlier units of the cube, and over all of them.
 #[cube]
 pub fn exclusive_sum(value: u32, scratch: &mut [u32], #[comptime] cube: CubeShape) -> (u32, u32) {
@@ -26,13 +29,28 @@ pub fn exclusive_sum(value: u32, scratch: &mut [u32], #[comptime] cube: CubeShap
     }
     sync_cube();
 
-    let mut before = scratch[UNIT_POS as usize] - value;
+    // Where there are many segments, each member of a plane reads only a share of their sums.
+    let shared_out = comptime!(cube.plane > 1 && cube.units / cube.plane > FEW_SEGMENTS);
+    let mut first = segment - 1;
+    let mut stride = segment;
+    if shared_out {
+        first += UNIT_POS % segment * segment;
+        stride *= segment;
+    }
+    let own_segment = UNIT_POS - UNIT_POS % segment;
+    let mut before = 0u32;
     let mut total = 0u32;
-    for last in range_stepped(segment - 1, cube.units, segment) {
+    for last in range_stepped(first, cube.units, stride) {
         let sum = scratch[last as usize];
-        before += select(last < UNIT_POS, sum, 0u32);
+        before += select(last < own_segment, sum, 0u32);
         total += sum;
     }
+    if shared_out {
+        converge_plane(cube);
+        before = plane_sum(before);
+        total = plane_sum(total);
+    }
+    before += scratch[UNIT_POS as usize] - value;
     sync_cube();
     (before, total)
 }

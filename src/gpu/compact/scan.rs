@@ -21,7 +21,6 @@ use crate::gpu::kernel::compact::classify::{
 use crate::gpu::kernel::compact::pack::{LayoutsLaunch, pack_mask, sum_tiles};
 use crate::gpu::kernel::compact::{FlatLaunch, ScannedLaunch};
 use crate::gpu::launch::{Gpu, buffer, keys, launch, unsigned};
-use crate::gpu::plan::Planner;
 use crate::spec::{KeyMap, Order, Rows, ScanLayout, check_count};
 
 /// Which places of a tensor to keep, in row-major order, as a bit for each.
@@ -45,6 +44,8 @@ pub(in crate::gpu) struct Places<'a> {
     pub len: usize,
     /// The bytes of a chunk that each place takes.
     pub size: usize,
+    /// Whether each place takes loads of its own. Unrolling chunks would then only slow compilation.
+    pub gathered: bool,
     pub classes: usize,
     pub count_dtype: IntDType,
 }
@@ -200,16 +201,13 @@ impl Scan {
         let (device, len) = (mask.device.clone(), mask.shape.num_elements());
         let (client, data) = (device.client(), Data::Produced(mask.into()));
         let tuning = Tuning::new(&client);
-        let gpu = Gpu::new(
-            &client,
-            Planner::new(&tuning, &client),
-            data.extent(DType::U32).max(len),
-        );
+        let gpu = Gpu::new(&client, &tuning, data.extent(DType::U32).max(len));
         let flags = flat(&data, DType::U32, &Rows::dense(&[len], 0), true);
         let places = Places {
             device: &device,
             len,
             size: 4,
+            gathered: false,
             classes: 1,
             count_dtype,
         };
@@ -276,11 +274,12 @@ impl Scan {
             return Err(Error::DType(tensor.dtype));
         }
         let (client, input) = (&tensor.client, FlatInput::new(tensor.clone()));
-        let gpu = Gpu::new(client, Planner::new(tuning, client), input.extent());
+        let gpu = Gpu::new(client, tuning, input.extent());
         let places = Places {
             device: &tensor.device,
             len: input.len(),
             size: tensor.dtype.size(),
+            gathered: false,
             classes,
             count_dtype,
         };
@@ -304,6 +303,7 @@ impl Scan {
         let counts = gpu.empty(classes, count_size)?;
 
         let (cube, loads) = tile_cube(gpu, places.size);
+        let loads = if places.gathered { 1 } else { loads };
         launch!(
             pack_mask::<C>,
             gpu,

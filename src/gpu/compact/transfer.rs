@@ -12,7 +12,6 @@ use crate::gpu::kernel::compact::transfer::{
     SlabsLaunch, Tail, transfer_back, transfer_coordinates, transfer_slices, transfer_values,
 };
 use crate::gpu::launch::{Gpu, buffer, check_addressable, launch, unsigned};
-use crate::gpu::plan::Planner;
 use crate::spec::{Geometry, ScanLayout, check_index, count_values, resolve_dim};
 use crate::{Compaction, Error, Locations};
 
@@ -326,7 +325,7 @@ impl Scan {
 
     fn gpu(&self, elements: usize) -> Gpu<'_> {
         let client = &self.words.client;
-        Gpu::new(client, Planner::new(&self.tuning, client), elements)
+        Gpu::new(client, &self.tuning, elements)
     }
 
     fn wrap(&self, shape: Shape, handle: cubecl::server::Handle, dtype: DType) -> CubeTensor {

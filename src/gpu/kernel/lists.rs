@@ -160,6 +160,8 @@ pub fn select_by_lists<K: Int, E: Numeric, I: Numeric>(
 
     let mut team_keys = Shared::<[K]>::new_slice(comptime!(cube.units as usize));
     let mut team_ties = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
+    let writes = active && team.member() == 0;
+    let columns = select(writes, work.columns - column, 0usize);
     for rank in 0..work.k {
         #[unroll]
         for list in 0..shape.lists {
@@ -170,7 +172,7 @@ pub fn select_by_lists<K: Int, E: Numeric, I: Numeric>(
             if tie == best {
                 lists.pop(list);
             }
-            if active && team.member() == 0 && column + list < work.columns {
+            if list < columns {
                 let position = best ^ work.tie_flip;
                 sink.write(source, first_row + list, part * work.k + rank, position);
             }

@@ -6,6 +6,7 @@
 use cubecl::prelude::*;
 
 use super::radix_select::{Part, Search, Walk, count_matching, digit_shift};
+use super::source::Chunk;
 use super::{Sink, Source};
 use crate::gpu::collective::{CubeShape, beats, find_bin};
 
@@ -23,29 +24,40 @@ pub fn rank_in_unit<K: Int, E: Numeric, I: Numeric>(
     }
     let row = source.row(ABSOLUTE_POS);
     let mut pivot = 0u32;
-    loop {
-        let pivot_key = source.key::<K>(source.visit(&row, pivot, source.len).words, 0u32);
+    // Stopping at the pivot would save little: some unit of a plane goes nearly to the end.
+    for candidate in 0..source.len {
+        let candidate_key = source.key::<K>(source.visit(&row, candidate, source.len).words, 0u32);
         let mut rank = 1u32;
+        let mut address = row.start;
         for other in 0..source.len {
-            let key = source.key::<K>(source.visit(&row, other, source.len).words, 0u32);
-            rank += u32::cast_from(beats::<K>(key, other, pivot_key, pivot));
+            let key = source.key::<K>(source.load(address), 0u32);
+            address += source.values.step;
+            rank += u32::cast_from(beats::<K>(key, other, candidate_key, candidate));
         }
-        if rank == k || pivot + 1 == source.len {
-            break;
-        }
-        pivot += 1;
+        pivot = select(rank == k, candidate, pivot);
     }
 
     if partition {
         let pivot_key = source.key::<K>(source.visit(&row, pivot, source.len).words, 0u32);
         let mut better = 0u32;
+        let mut rest = k;
+        let mut address = row.start;
         for position in 0..source.len {
-            let key = source.key::<K>(source.visit(&row, position, source.len).words, 0u32);
-            let is_better = beats::<K>(key, position, pivot_key, pivot);
-            let rest = k + position - better - u32::cast_from(position > pivot);
-            let place = select(is_better, better, select(position == pivot, k - 1, rest));
-            sink.write(source, ABSOLUTE_POS, place, position);
-            better += u32::cast_from(is_better);
+            let chunk = Chunk {
+                words: source.load(address),
+                position,
+            };
+            address += source.values.step;
+            let key = source.key::<K>(chunk.words, 0u32);
+            let mut place = k - 1;
+            if beats::<K>(key, position, pivot_key, pivot) {
+                place = better;
+                better += 1;
+            } else if position != pivot {
+                place = rest;
+                rest += 1;
+            }
+            sink.write_lane(source, ABSOLUTE_POS, place, &chunk, 0u32);
         }
     } else {
         sink.write(source, ABSOLUTE_POS, 0u32, pivot);
@@ -182,7 +194,7 @@ fn place<K: Int, E: Numeric, I: Numeric>(
                     let rest = k + position - above - ties.min(earlier_ties + 1);
                     let better = above + ties.min(earlier_ties);
                     let place = select(is_better, better, select(is_pivot, k - 1, rest));
-                    sink.write(source, part.row_number, place, position);
+                    sink.write_lane(source, part.row_number, place, &chunk, lane);
                 } else if is_pivot {
                     sink.write(source, part.row_number, 0u32, position);
                 }

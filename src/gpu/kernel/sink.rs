@@ -1,6 +1,7 @@
 use cubecl::prelude::*;
 
 use super::Source;
+use super::source::Chunk;
 
 /// Where results go: dense `[outer, len, inner]` outputs, either of which may be left out.
 #[derive(CubeLaunch, CubeType)]
@@ -17,17 +18,33 @@ pub struct Sink<E: Numeric, I: Numeric> {
 impl<E: Numeric, I: Numeric> Sink<E, I> {
     /// Records that `position` of `row` has this `rank`. The value is read again, with its own bits.
     pub fn write(&mut self, source: &Source, row: usize, rank: u32, position: u32) {
-        // Neither bound is ever reached, unless a compiler rounds a fused producer differently in
+        // Neither this bound nor that on the rank is ever reached, unless a compiler rounds a fused producer differently in
         // two places. That must not become a stray access.
         let position = position.min(source.len - 1);
+        let from = source.values.start(row) + position as usize * source.values.step;
+        let chunk = Chunk {
+            words: source.values.scalar(from),
+            position,
+        };
+        self.write_lane(source, row, rank, &chunk, 0u32);
+    }
+
+    /// The same for a `lane` of the row that is already loaded.
+    pub fn write_lane(
+        &mut self,
+        source: &Source,
+        row: usize,
+        rank: u32,
+        chunk: &Chunk,
+        #[comptime] lane: u32,
+    ) {
+        let position = chunk.position + lane;
         let rank = rank.min(self.len as u32 - 1);
         let from = source.values.start(row) + position as usize * source.values.step;
         let to = (row / self.inner * self.len + rank as usize) * self.inner + row % self.inner;
         #[comptime]
         if let ComptimeOption::Some(values) = &mut self.values {
-            values[to] = source
-                .values
-                .value::<E>(source.values.scalar(from), 0u32, from);
+            values[to] = source.values.value::<E>(chunk.words, lane, from);
         }
         #[comptime]
         if let ComptimeOption::Some(indices) = &mut self.indices {

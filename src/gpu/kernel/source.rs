@@ -119,16 +119,15 @@ impl Source {
 
     /// How many of the chunk's keys are above `threshold`, and how many equal it.
     pub fn count_reaching<K: Int>(&self, chunk: &Chunk, threshold: K) -> (u32, u32) {
-        let mut above = 0u32;
-        let mut ties = 0u32;
+        let mut counts = 0u32;
         #[unroll]
         for lane in 0..self.lanes {
             let key = self.key::<K>(chunk.words, lane);
-            let inside = u32::cast_from(chunk.position + lane < self.len);
-            above += select(key > threshold, inside, 0u32);
-            ties += select(key == threshold, inside, 0u32);
+            if key >= threshold && chunk.position + lane < self.len {
+                counts += select(key == threshold, 0x1_0000u32, 1u32);
+            }
         }
-        (above, ties)
+        (counts & 0xffff, counts >> 16)
     }
 
     /// The chunks of `count` visits, `stride` apart, with all their loads issued first.

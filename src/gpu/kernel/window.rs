@@ -15,8 +15,8 @@ use crate::gpu::collective::{CubeShape, NO_BIN, Team, clear_bins, find_bin, sort
 /// Maxima that a unit keeps for the first guess.
 const MAXIMA_PER_UNIT: u32 = 4;
 
-/// Loads in flight per unit.
-const LOADS: usize = 2;
+/// Loads in flight per unit in the first pass. The later ones read from the cache.
+const LOADS: usize = 4;
 
 /// Bins in the histogram of a cube with this many units.
 pub fn bins(units: u32) -> u32 {
@@ -28,7 +28,7 @@ struct Window<K: Int> {
     low: K,
     high: K,
     /// A bin spans `1 << shift` values.
-    shift: K,
+    shift: u32,
     /// Whether the bounds are distances from the row's end, among the ties with `pivot`.
     by_position: bool,
     pivot: K,
@@ -38,7 +38,8 @@ struct Window<K: Int> {
 impl<K: Int> Window<K> {
     /// Bin 0 is `low` alone, which is where runs of ties collect, and the top bin is all above `high`.
     fn bin(&self, value: K, #[comptime] bins: u32) -> u32 {
-        let inside = u32::cast_from((value - self.low - K::cast_from(1u32)) >> self.shift) + 1;
+        let inside =
+            u32::cast_from((value - self.low - K::cast_from(1u32)) >> K::cast_from(self.shift)) + 1;
         select(
             value > self.high,
             bins - 1,
@@ -49,9 +50,9 @@ impl<K: Int> Window<K> {
     fn set(&mut self, low: K, high: K, #[comptime] bins: u32) {
         self.low = low;
         self.high = high;
-        let mut shift = K::cast_from(0u32);
-        while (high - low) >> shift > K::cast_from(bins - 3) {
-            shift += K::cast_from(1u32);
+        let mut shift = 0u32;
+        while (high - low) >> K::cast_from(shift) > K::cast_from(bins - 3) {
+            shift += 1;
         }
         self.shift = shift;
     }
@@ -73,8 +74,8 @@ impl<K: Int> Window<K> {
         let mut low = self.low;
         let mut high = self.low;
         if bin != NO_BIN && bin > 0 {
-            low += one + (K::cast_from(bin - 1) << self.shift);
-            high = low + min(self.high - low, (one << self.shift) - one);
+            low += one + (K::cast_from(bin - 1) << K::cast_from(self.shift));
+            high = low + min(self.high - low, (one << K::cast_from(self.shift)) - one);
         }
         (low, high)
     }
@@ -124,7 +125,7 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
     let mut window = Window::<K> {
         low: zero,
         high: zero,
-        shift: zero,
+        shift: 0u32,
         by_position: false,
         pivot: zero,
     };
@@ -157,30 +158,26 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
         }
         clear_bins(&histogram, bins);
         let mut full = false;
-        for first in range_stepped(UNIT_POS, row.visits, cube.units * comptime!(LOADS as u32)) {
-            let chunks = source.visit_several(&row, first, CUBE_DIM, row.visits, LOADS);
+        let lowest_key = select(window.by_position, window.pivot, window.low);
+        for visit in range_stepped(UNIT_POS, row.visits, cube.units) {
+            let chunk = source.visit(&row, visit, row.visits);
             #[unroll]
-            for load in 0..LOADS {
-                let chunk = &chunks[load];
-                #[unroll]
-                for lane in 0..source.lanes {
-                    let key = source.key::<K>(chunk.words, lane);
-                    let position = chunk.position + lane;
-                    let lowest_key = select(window.by_position, window.pivot, window.low);
-                    if key >= lowest_key && position < source.len {
-                        let from_end = K::cast_from(source.len - 1 - position);
-                        let among_ties = select(key == window.pivot, from_end, K::max_value());
-                        let value = select(window.by_position, among_ties, key);
-                        if value > window.low {
-                            histogram[window.bin(value, bins) as usize].fetch_add(1u32);
-                        }
-                        if value >= window.low && !full {
-                            let slot = reached[0].fetch_add(1u32);
-                            full = slot >= capacity;
-                            if !full {
-                                keys[slot as usize] = key;
-                                positions[slot as usize] = position;
-                            }
+            for lane in 0..source.lanes {
+                let key = source.key::<K>(chunk.words, lane);
+                let position = chunk.position + lane;
+                if key >= lowest_key && position < source.len {
+                    let from_end = K::cast_from(source.len - 1 - position);
+                    let among_ties = select(key == lowest_key, from_end, K::max_value());
+                    let value = select(window.by_position, among_ties, key);
+                    if value > window.low {
+                        histogram[window.bin(value, bins) as usize].fetch_add(1u32);
+                    }
+                    if value >= window.low && !full {
+                        let slot = reached[0].fetch_add(1u32);
+                        full = slot >= capacity;
+                        if !full {
+                            keys[slot as usize] = key;
+                            positions[slot as usize] = position;
                         }
                     }
                 }

@@ -64,11 +64,7 @@ pub struct Selected {
 /// Runs `selection` on `tensor`, which is read in place whatever its strides. Nothing is read back.
 ///
 /// ```
-/// # use burn::prelude::*;
-/// # use burn_select::cube::{self, *};
-/// # use burn_select::*;
-/// # let up = |ids: [i32; 4]| cube::from_tensor(Tensor::<1, Int>::from_data(ids, &Device::default()));
-/// # let down = |ids| cube::into_tensor::<1, Int>(ids).map(|ids| ids.to_data().iter().collect::<Vec<i32>>());
+#[doc = include_str!("../../doc_setup/cube.txt")]
 /// let selection = Selection::top_k(&Shape::new([4]), 2, TopKOptions::default())?;
 /// let selected = cube::top_k(up([5, 9, 7, 8])?, selection, Outputs::Values)?;
 /// assert_eq!(down(selected.values.unwrap())?, [9, 8]);
@@ -79,26 +75,30 @@ pub fn top_k(
     selection: Selection,
     outputs: Outputs,
 ) -> Result<Selected, Error> {
+    if cfg!(feature = "autotune") {
+        return super::autotune::top_k((tensor, selection, outputs));
+    }
     let tuning = Tuning::new(&tensor.client);
     top_k_tuned(tensor, selection, outputs, &tuning)
 }
 
 /// [`top_k`] with other thresholds between plans, for measuring and testing them.
+///
+/// ```
+#[doc = include_str!("../../doc_setup/cube.txt")]
+/// let ids = up([5, 9, 7, 8])?;
+/// let mut tuning = Tuning::new(&ids.client);
+/// tuning.lists_max_k = 1;
+/// let selection = Selection::top_k(&Shape::new([4]), 2, TopKOptions::default())?;
+/// let selected = cube::top_k_tuned(ids, selection, Outputs::Values, &tuning)?;
+/// assert_eq!(down(selected.values.unwrap())?, [9, 8]);
+/// # Ok::<(), Error>(())
+/// ```
 pub fn top_k_tuned(
     tensor: CubeTensor,
     selection: Selection,
     outputs: Outputs,
     tuning: &Tuning,
-) -> Result<Selected, Error> {
-    let client = tensor.client.clone();
-    top_k_planned(tensor, selection, outputs, Planner::new(tuning, &client))
-}
-
-pub(super) fn top_k_planned(
-    tensor: CubeTensor,
-    selection: Selection,
-    outputs: Outputs,
-    planner: Planner,
 ) -> Result<Selected, Error> {
     let (shape, tensor) = (tensor.shape(), untile(tensor));
     selection.check(&shape, outputs.index_dtype())?;
@@ -117,7 +117,7 @@ pub(super) fn top_k_planned(
         &input,
         selection,
         outputs,
-        planner,
+        tuning,
     )
 }
 
@@ -133,15 +133,7 @@ pub(crate) fn top_k_of_produced(
     let rows = Rows::dense(&shape, selection.dim);
     let input = Input::new(Data::Produced(tensor.into()), dtype, rows, selection.order)?;
     let (client, tuning) = (&device.client(), &Tuning::new(&device.client()));
-    run(
-        client,
-        &device,
-        &shape,
-        &input,
-        selection,
-        outputs,
-        Planner::new(tuning, client),
-    )
+    run(client, &device, &shape, &input, selection, outputs, tuning)
 }
 
 /// How `selection` would read a row-major tensor that is not empty.
@@ -169,12 +161,12 @@ fn run(
     input: &Input,
     selection: Selection,
     outputs: Outputs,
-    planner: Planner,
+    tuning: &Tuning,
 ) -> Result<Selected, Error> {
     // Words, values and scratch are all counted in at most this many items.
     let gpu = Gpu::new(
         client,
-        planner,
+        tuning,
         input.data.extent(input.dtype).max(shape.num_elements()),
     );
     let output_shape = selection.output_shape(shape);

@@ -60,6 +60,10 @@ impl Input {
     }
 
     pub fn source(&self, lanes: usize) -> SourceLaunch {
+        #[cfg(all(test, feature = "cuda"))]
+        if let (Data::Stored(handle), Stage::Shortlist { chunks }) = (&self.data, self.stage) {
+            crate::gpu::ptx::note_use(handle, self.rows.count() * chunks * 16);
+        }
         let shortlist = self.shortlist.as_ref();
         SourceLaunch::new(
             self.data.strided(self.dtype, &self.rows, lanes > 1),

@@ -19,7 +19,6 @@ use super::kernel::unique::number::{
     renumber_groups,
 };
 use super::launch::{Gpu, buffer, check_addressable, launch};
-use super::plan::Planner;
 use super::{Scan, Tuning};
 use crate::spec::{Arrangement, ScanLayout, count_values};
 use crate::{Error, Grouping};
@@ -44,11 +43,7 @@ pub struct Groups {
 /// Runs `grouping` on `tensor`, which is read in place whatever its strides. Nothing is read back.
 ///
 /// ```
-/// # use burn::prelude::*;
-/// # use burn_select::cube::{self, *};
-/// # use burn_select::*;
-/// # let up = |ids: [i32; 4]| cube::from_tensor(Tensor::<1, Int>::from_data(ids, &Device::default()));
-/// # let down = |ids| cube::into_tensor::<1, Int>(ids).map(|ids| ids.to_data().iter().collect::<Vec<i32>>());
+#[doc = include_str!("../../doc_setup/cube.txt")]
 /// let grouping = Grouping::values(&Shape::new([4]), UniqueOptions::default().inverse())?;
 /// let groups = cube::group(&up([7, 2, 7, 5])?, grouping)?;
 /// assert_eq!(down(groups.inverse)?, [2, 0, 2, 1]);
@@ -59,6 +54,15 @@ pub fn group(tensor: &CubeTensor, grouping: Grouping) -> Result<Groups, Error> {
 }
 
 /// [`group`] with another tuning.
+///
+/// ```
+#[doc = include_str!("../../doc_setup/cube.txt")]
+/// let ids = up([7, 2, 7, 5])?;
+/// let grouping = Grouping::values(&Shape::new([4]), UniqueOptions::default())?;
+/// let groups = cube::group_tuned(&ids, grouping, &Tuning::new(&ids.client))?;
+/// assert_eq!(down(groups.count)?, [3]);
+/// # Ok::<(), Error>(())
+/// ```
 pub fn group_tuned(
     tensor: &CubeTensor,
     grouping: Grouping,
@@ -69,11 +73,7 @@ pub fn group_tuned(
     ScanLayout::new(len * grouping.pieces(&shape))?;
     check_addressable(client, count_values(&shape))?;
     let input = FlatInput::new(tensor.clone());
-    let gpu = &Gpu::new(
-        client,
-        Planner::new(tuning, client),
-        input.extent().max(len),
-    );
+    let gpu = &Gpu::new(client, tuning, input.extent().max(len));
     let work = Work {
         gpu,
         device: &tensor.device,
@@ -106,23 +106,14 @@ pub fn group_tuned(
         );
     }
 
-    let list = |shape: Shape, handle| {
-        CubeTensor::new_contiguous(
-            client.clone(),
-            tensor.device.clone(),
-            shape,
-            handle,
-            DType::I32,
-        )
-    };
     let inverse = found
         .ids
         .filter(|_| grouping.inverse)
         .unwrap_or_else(|| client.empty(0));
     Ok(Groups {
-        firsts: list(Shape::new([len]), found.firsts),
-        inverse: list(grouping.inverse_shape(&shape), inverse),
-        counts: list(Shape::new([counts_len]), counts),
+        firsts: work.list([len], found.firsts),
+        inverse: work.list(grouping.inverse_shape(&shape), inverse),
+        counts: work.list([counts_len], counts),
         count: found.count,
     })
 }
@@ -140,13 +131,35 @@ struct Numbered {
     count: CubeTensor,
 }
 
+impl Numbered {
+    fn argument(&self) -> NumbersLaunch {
+        let ids = self.ids.as_ref().map(|ids| buffer(ids, 4));
+        NumbersLaunch::new(buffer(&self.firsts, 4), ids.into())
+    }
+}
+
 impl Work<'_> {
+    fn list(&self, shape: impl Into<Shape>, handle: Handle) -> CubeTensor {
+        let (client, device) = (self.gpu.client.clone(), self.device.clone());
+        CubeTensor::new_contiguous(client, device, shape.into(), handle, DType::I32)
+    }
+
+    /// Room for the numbers that come with `count`.
+    fn unnumbered(&self, count: CubeTensor, with_ids: bool) -> Result<Numbered, Error> {
+        Ok(Numbered {
+            firsts: self.gpu.empty(self.len, 4)?,
+            ids: with_ids.then(|| self.gpu.empty(self.len, 4)).transpose()?,
+            count,
+        })
+    }
+
     /// For a classifier that loads a word for each place.
     fn scan<C: Classifier>(&self, classifier: C::RuntimeArg) -> Result<Scan, Error> {
         let places = Places {
             device: self.device,
             len: self.len,
             size: 4,
+            gathered: true,
             classes: 1,
             count_dtype: IntDType::I32,
         };
@@ -166,8 +179,7 @@ impl Work<'_> {
         with_ids: bool,
     ) -> Result<Numbered, Error> {
         let (gpu, (cube, _)) = (self.gpu, tile_cube(self.gpu, 4));
-        let firsts = gpu.empty(self.len, 4)?;
-        let ids = with_ids.then(|| gpu.empty(self.len, 4)).transpose()?;
+        let numbered = self.unnumbered(heads.counts(), with_ids)?;
         if self.len > 0 {
             launch!(
                 number_runs,
@@ -176,15 +188,11 @@ impl Work<'_> {
                 cube.units,
                 heads.argument(),
                 sorted.into(),
-                NumbersLaunch::new(
-                    buffer(&firsts, 4),
-                    ids.as_ref().map(|ids| buffer(ids, 4)).into()
-                ),
+                numbered.argument(),
                 cube,
             );
         }
-        let count = heads.counts();
-        Ok(Numbered { firsts, ids, count })
+        Ok(numbered)
     }
 
     /// The first occurrences, read in input order, are the heads of a new numbering.

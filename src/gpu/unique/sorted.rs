@@ -13,6 +13,7 @@ use crate::gpu::compact::{FlatInput, tile_cube};
 use crate::gpu::kernel::radix_sort::EXTENT_WORDS;
 use crate::gpu::kernel::unique::ItemsLaunch;
 use crate::gpu::kernel::unique::filter::{Survivors, SurvivorsLaunch, claim_slots, list_survivors};
+use crate::gpu::kernel::unique::in_cube::group_in_cube;
 use crate::gpu::kernel::unique::merge::merge_slices;
 use crate::gpu::kernel::unique::number::{
     Heads, HeadsLaunch, SortedLaunch, number_repeats, set_nans_apart,
@@ -58,6 +59,7 @@ fn group_by<K: Int>(
             keys(&map, tensor.dtype),
             work.len * pieces,
             geometry.inner,
+            (geometry.len - 1) * geometry.inner,
             width,
             slice_width,
             pieces,
@@ -66,6 +68,22 @@ fn group_by<K: Int>(
             PhantomData,
         )
     };
+    let in_cube = work.gpu.planner.unique_in_cube(work.len, size_of::<K>());
+    if let Some((cube, capacity)) = in_cube.filter(|_| slice_width == 1) {
+        let numbered = work.unnumbered(work.list([1], work.gpu.empty(1, 4)?), with_ids)?;
+        launch!(
+            group_in_cube::<K>,
+            work.gpu,
+            1,
+            cube.units,
+            items(1, 1, lone_nans),
+            numbered.argument(),
+            buffer(&numbered.count.handle, 4),
+            capacity,
+            cube,
+        );
+        return Ok(numbered);
+    }
     if slice_width <= Grouping::PIECE_WIDTH {
         let dtype = (slice_width == 1).then_some(tensor.dtype);
         return group_items(work, || items(slice_width, 1, lone_nans), dtype, with_ids);

@@ -6,7 +6,6 @@ use crate::gpu::Tuning;
 use crate::gpu::compact::FlatInput;
 use crate::gpu::kernel::unique::take::{TakenLaunch, take_listed};
 use crate::gpu::launch::{Gpu, buffer, launch};
-use crate::gpu::plan::Planner;
 use crate::spec::count_values;
 use crate::{Compaction, Error};
 
@@ -55,11 +54,7 @@ fn copy(
         count_values(&shape),
     );
     let (dtype, input) = (tensor.dtype, FlatInput::new(tensor));
-    let gpu = Gpu::new(
-        client,
-        Planner::new(&tuning, client),
-        input.extent().max(total),
-    );
+    let gpu = Gpu::new(client, &tuning, input.extent().max(total));
     let (output, carrier) = (gpu.empty(total, dtype.size())?, gpu.carrier(dtype)?);
     if total > 0 {
         let units = gpu.planner.streaming_cube().units;

@@ -14,7 +14,7 @@ use crate::gpu::kernel::strided::{Words, top_word};
 /// A test of one value, run on the device.
 ///
 /// It is a launch argument, so its fields are run-time values and changing them compiles nothing.
-/// See `examples/predicate.rs`.
+/// See [`Scan::of_predicate`](crate::cube::Scan::of_predicate) and `examples/predicate.rs`.
 #[cube]
 pub trait Predicate<T: Numeric>: CubeType + LaunchArg + Send + Sync {
     /// Whether `value` is kept.
@@ -22,6 +22,8 @@ pub trait Predicate<T: Numeric>: CubeType + LaunchArg + Send + Sync {
 }
 
 /// A test of two neighbouring values, run on the device. It is a launch argument too.
+///
+/// See [`Scan::of_runs_by`](crate::cube::Scan::of_runs_by).
 #[cube]
 pub trait Equality<T: Numeric>: CubeType + LaunchArg + Send + Sync {
     /// Whether `value` continues the run of `previous`, the value just before it.

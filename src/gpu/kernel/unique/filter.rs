@@ -62,23 +62,21 @@ pub struct Survivors<K: Int> {
 
 #[cube]
 impl<K: Int> Classifier for Survivors<K> {
+    /// Each item takes three dependent loads, so holding several at once would only fill the registers.
     fn load(&self, first: usize) -> Words {
-        let mut owners = Words::new(0u32);
-        #[unroll]
-        for lane in 0..4usize {
-            let item = (first + lane).min(self.items.len - 1);
-            owners.insert(
-                lane,
-                owner_of::<K>(&self.items, &self.table, item, self.slot_bits) as u32,
-            );
+        let mut survivors = 0u32;
+        let mut item = self.items.len.min(first + 4);
+        while item > first {
+            item -= 1;
+            let owner = owner_of::<K>(&self.items, &self.table, item, self.slot_bits);
+            let survives = owner == item || !self.items.same(owner, item);
+            survivors = (survivors << 1) | u32::cast_from(survives);
         }
-        owners
+        Words::new(survivors)
     }
 
-    fn class(&self, owners: Words, first: usize, #[comptime] lane: u32) -> u32 {
-        let item = (first + comptime!(lane as usize)).min(self.items.len - 1);
-        let owner = owners.extract(comptime!(lane as usize)) as usize;
-        u32::cast_from(owner == item || !self.items.same(owner, item))
+    fn class(&self, survivors: Words, _first: usize, #[comptime] lane: u32) -> u32 {
+        (survivors.extract(0usize) >> lane) & 1
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Items<K: Int> {
     keys: Keys,
     pub len: usize,
     inner: usize,
+    /// The values between a slice's end in one slab and its start in the next.
+    slab_gap: usize,
     /// Values in an item, and in a slice.
     width: usize,
     slice_width: usize,
@@ -42,13 +44,11 @@ impl<K: Int> Items<K> {
     pub fn key(&self, item: usize, column: usize) -> K {
         let mut key = K::max_value();
         if comptime!(self.sliced) {
-            let column = item % self.pieces * self.width + column;
+            let slice = item / self.pieces;
+            let column = (item - slice * self.pieces) * self.width + column;
             if column < self.slice_width {
-                let slice = column / self.inner * (self.len / self.pieces) + item / self.pieces;
-                key = self.keys.of::<K>(
-                    self.values.scalar(slice * self.inner + column % self.inner),
-                    0u32,
-                );
+                let at = slice * self.inner + column + column / self.inner * self.slab_gap;
+                key = self.keys.of::<K>(self.values.scalar(at), 0u32);
             }
         } else {
             key = self.keys.of::<K>(self.values.scalar(item), 0u32);
@@ -87,11 +87,15 @@ impl<K: Int> Items<K> {
     }
 
     pub fn same(&self, first: usize, second: usize) -> bool {
-        let mut column = 0usize;
         let mut same = true;
-        while same && column < self.width() {
-            same = self.same_keys(self.key(first, column), self.key(second, column));
-            column += 1;
+        if comptime!(self.sliced) {
+            let mut column = 0usize;
+            while same && column < self.width {
+                same = self.same_keys(self.key(first, column), self.key(second, column));
+                column += 1;
+            }
+        } else {
+            same = self.same_keys(self.key(first, 0usize), self.key(second, 0usize));
         }
         same
     }

@@ -6,6 +6,7 @@
 //! items rather than their range.
 
 pub mod filter;
+pub mod in_cube;
 mod items;
 pub mod merge;
 pub mod number;

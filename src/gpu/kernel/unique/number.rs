@@ -89,6 +89,20 @@ pub struct Numbers {
     ids: ComptimeOption<Box<[u32]>>,
 }
 
+#[cube]
+impl Numbers {
+    /// For an item after `earlier` heads, which is a head itself if `is_head` is 1.
+    pub fn write(&mut self, item: u32, earlier: u32, is_head: u32) {
+        if is_head == 1 {
+            self.firsts[earlier as usize] = item;
+        }
+        #[comptime]
+        if let ComptimeOption::Some(ids) = &mut self.ids {
+            ids[item as usize] = earlier + is_head - 1;
+        }
+    }
+}
+
 /// A cube per tile of `heads` lists their items in `firsts`, and gives each item the number of the
 /// last head up to it. Without `sorted`, the places are the items.
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
@@ -120,13 +134,7 @@ pub fn number_runs(
         }
         let is_head = tile.bits_from(place - start) & 1;
         let earlier = tile.before + tile.rank(place - start);
-        if is_head == 1 {
-            numbers.firsts[earlier] = item;
-        }
-        #[comptime]
-        if let ComptimeOption::Some(ids) = &mut numbers.ids {
-            ids[item as usize] = earlier as u32 + is_head - 1;
-        }
+        numbers.write(item, earlier as u32, is_head);
     }
 }
 
