@@ -6,8 +6,8 @@ use burn_tensor::{BoolDType, Bytes, DType, IntDType, Shape};
 use super::{compact_methods, top_k_methods, unique_methods};
 use crate::cpu::compact::{self, Flat, Scan};
 use crate::cpu::{self, Lane, with_lane};
-use crate::spec::{KeyMap, Rows, ScanLayout, accept};
-use crate::{Compaction, Grouping, Locations, SelectOps, Selection};
+use crate::spec::{KeyMap, Rows, ScanLayout, accept, count_values};
+use crate::{Compaction, Error, Grouping, Locations, SelectOps, Selection};
 
 impl SelectOps for Flex {
     top_k_methods!(FlexTensor, select);
@@ -27,17 +27,18 @@ impl SelectOps for Flex {
     }
 
     fn scan_mask(mask: FlexTensor, dtype: IntDType) -> (FlexTensor, FlexTensor) {
-        let layout = accept("scan_mask", ScanLayout::new(mask.layout().num_elements()));
-        let (words, count) =
-            with_lane!(mask.dtype().size(), T => compact::scan::<T>(&flat(&mask), layout));
+        let MaskScan { words, count } = accept("scan_mask", MaskScan::of(&mask));
+        let shape = Shape::new([2 * words.len()]);
         let dtype = DType::from(dtype);
         (
-            dense(words, Shape::new([layout.words()]), DType::U32),
+            dense(words, shape, DType::U32),
             with_lane!(dtype.size(), P => dense(vec![P::from_index(count)], Shape::new([1]), dtype)),
         )
     }
 
-    compact_methods!(FlexTensor, compact);
+    compact_methods!(FlexTensor, |tensor, scan: FlexTensor, compaction| {
+        compact(&tensor, bytemuck::cast_slice(scan.bytes()), compaction)
+    });
     unique_methods!(FlexTensor, group, take);
 
     fn cast_indices(indices: FlexTensor, dtype: IntDType) -> FlexTensor {
@@ -76,19 +77,43 @@ impl SelectOps for Flex {
     }
 
     fn locate(scan: FlexTensor, locations: Locations, dtype: IntDType) -> FlexTensor {
-        let scan = Scan::new(
-            bytemuck::cast_slice(scan.bytes()),
-            locations.mask_shape.num_elements(),
-        );
-        let (dtype, capacity) = (DType::from(dtype), locations.capacity);
-        with_lane!(dtype.size(), P => {
-            let output: Vec<P> = match &locations.sizes()[..] {
-                [_] => compact::positions(scan, capacity),
-                sizes => compact::coordinates(scan, sizes, capacity),
-            };
-            dense(output, locations.output_shape(), dtype)
-        })
+        locate(bytemuck::cast_slice(scan.bytes()), &locations, dtype)
     }
+}
+
+/// A scan that is not a tensor.
+pub(crate) struct MaskScan {
+    words: Vec<u64>,
+    pub count: usize,
+}
+
+impl MaskScan {
+    pub fn of(mask: &FlexTensor) -> Result<Self, Error> {
+        let layout = ScanLayout::new(count_values(mask.layout().shape()))?;
+        let (words, count) =
+            with_lane!(mask.dtype().size(), T => compact::scan::<T>(&flat(mask), layout));
+        Ok(Self { words, count })
+    }
+
+    pub fn compact(&self, tensor: &FlexTensor, compaction: Compaction) -> FlexTensor {
+        compact(tensor, &self.words, compaction)
+    }
+
+    pub fn locate(&self, locations: &Locations, dtype: IntDType) -> FlexTensor {
+        locate(&self.words, locations, dtype)
+    }
+}
+
+fn locate(words: &[u64], locations: &Locations, dtype: IntDType) -> FlexTensor {
+    let scan = Scan::new(words, locations.mask_shape.num_elements());
+    let (dtype, capacity) = (DType::from(dtype), locations.capacity);
+    with_lane!(dtype.size(), P => {
+        let output: Vec<P> = match &locations.sizes()[..] {
+            [_] => compact::positions(scan, capacity),
+            sizes => compact::coordinates(scan, sizes, capacity),
+        };
+        dense(output, locations.output_shape(), dtype)
+    })
 }
 
 fn dense<T: bytemuck::Pod + Send + Sync>(data: Vec<T>, shape: Shape, dtype: DType) -> FlexTensor {
@@ -105,14 +130,32 @@ fn flat<T: Lane>(tensor: &FlexTensor) -> Flat<'_, T> {
     Flat::new(cpu::as_lanes(tensor.bytes()), runs)
 }
 
-fn compact(tensor: FlexTensor, scan: FlexTensor, compaction: Compaction) -> FlexTensor {
+/// Slices of a permuted tensor are taken in the order of its memory, and stay permuted.
+fn compact(tensor: &FlexTensor, words: &[u64], compaction: Compaction) -> FlexTensor {
+    let strides = tensor.layout().strides();
+    let permuted = !strides.is_sorted_by(|a, b| a >= b) && strides.iter().all(|&stride| stride > 0);
+    let (Compaction::Slices { dim, capacity }, true) = (compaction, permuted) else {
+        return compact_in_order(tensor, words, compaction);
+    };
+    let mut order: Vec<usize> = (0..strides.len()).collect();
+    order.sort_by_key(|&axis| -strides[axis]);
+    let mut back = order.clone();
+    back.sort_by_key(|&place| order[place]);
+    let compaction = Compaction::Slices {
+        dim: back[dim],
+        capacity,
+    };
+    compact_in_order(&tensor.permute(&order), words, compaction).permute(&back)
+}
+
+fn compact_in_order(tensor: &FlexTensor, words: &[u64], compaction: Compaction) -> FlexTensor {
     let (shape, and_rest) = (tensor.layout().shape(), compaction == Compaction::Partition);
     let geometry = compaction.geometry(shape);
-    let scan = Scan::new(bytemuck::cast_slice(scan.bytes()), geometry.len);
+    let scan = Scan::new(words, geometry.len);
     with_lane!(tensor.dtype().size(), T => {
         let output = match (geometry.outer, geometry.inner) {
-            (1, 1) => compact::values::<T>(&flat(&tensor), scan, geometry.capacity, and_rest),
-            _ => compact::slices::<T>(&flat(&tensor), scan, geometry),
+            (1, 1) => compact::values::<T>(&flat(tensor), scan, geometry.capacity, and_rest),
+            _ => compact::slices::<T>(&flat(tensor), scan, geometry),
         };
         dense(output, compaction.output_shape(shape), tensor.dtype())
     })

@@ -10,7 +10,7 @@ mod cube;
 #[cfg(any(feature = "cube", feature = "remote"))]
 pub(crate) mod deferred;
 #[cfg(feature = "flex")]
-mod flex;
+pub(crate) mod flex;
 #[cfg(all(feature = "cube", feature = "fusion"))]
 pub(crate) mod fusion;
 

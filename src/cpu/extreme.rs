@@ -1,11 +1,11 @@
 //! The single best value of a contiguous row: find the best block, then look inside it.
 //!
-//! The row is read once and one block twice, whatever the data.
+//! The row is read once and one block twice, whatever the data. Nothing is prefetched: in a loop this
+//! light, that halved the rate from memory on Zen 4.
 
 use fearless_simd::prelude::*;
 
-use super::keys::{Keys, Lane, Vector, lanes, load, splat};
-use super::memory::prefetch_after;
+use super::keys::{Keys, Lane, Mask, Vector, lanes, load, splat};
 
 /// Long enough to hide the horizontal maximum, short enough that the second look is cheap.
 const BLOCK_BYTES: usize = 2048;
@@ -36,6 +36,7 @@ pub(super) fn position<T: Lane, S: Simd>(simd: S, row: &[T], keys: Keys<T>, last
                 #[inline(always)]
                 |bits| bits ^ flip,
             ),
+            None if keys.nan_wins() => keys.lowest_tie(maximum_or_nan(simd, values, keys)),
             None => keys.lowest_tie(maximum(
                 simd,
                 values,
@@ -50,22 +51,57 @@ pub(super) fn position<T: Lane, S: Simd>(simd: S, row: &[T], keys: Keys<T>, last
     }
 
     let block = &row[best_block.clone()];
-    let vectors = block.len().div_ceil(lanes);
-    for step in 0..vectors {
-        let vector = if last { vectors - 1 - step } else { step };
-        let at = (vector * lanes).min(block.len() - lanes);
-        let raw = keys.raw(simd, load(simd, &block[at..]));
-        let hits = raw.simd_ge(splat(simd, best)).to_bitmask();
-        if hits != 0 {
-            let lane = if last {
-                hits.ilog2()
-            } else {
-                hits.trailing_zeros()
-            };
-            return best_block.start + at + lane as usize;
+    best_block.start
+        + match keys.only_value(best) {
+            Some(bits) => find(
+                simd,
+                block,
+                last,
+                #[inline(always)]
+                |vector| vector.simd_eq(splat(simd, bits)),
+            ),
+            None => find(
+                simd,
+                block,
+                last,
+                #[inline(always)]
+                |vector| keys.raw(simd, vector).simd_ge(splat(simd, best)),
+            ),
         }
+}
+
+/// The first or the last value that `is_best`.
+#[inline(always)]
+fn find<T: Lane, S: Simd>(
+    simd: S,
+    block: &[T],
+    last: bool,
+    is_best: impl Fn(Vector<T, S>) -> Mask<T, S>,
+) -> usize {
+    let lanes = lanes::<T, S>();
+    let hits = {
+        #[inline(always)]
+        |values: &[T]| is_best(load(simd, values)).to_bitmask()
+    };
+    if last {
+        let mut at = block.len() - lanes;
+        while at > 0 && hits(&block[at..]) == 0 {
+            at = at.saturating_sub(lanes);
+        }
+        return at + hits(&block[at..]).ilog2() as usize;
     }
-    unreachable!("the best block holds its own maximum")
+    let mut at = 0;
+    for pair in block.chunks_exact(2 * lanes) {
+        if (is_best(load(simd, pair)) | is_best(load(simd, &pair[lanes..]))).any_true() {
+            break;
+        }
+        at += 2 * lanes;
+    }
+    let [first, second] = [at, at + lanes].map(|at| at.min(block.len() - lanes));
+    let (in_first, in_second) = (hits(&block[first..]), hits(&block[second..]));
+    let (at, hits) =
+        std::hint::select_unpredictable(in_first != 0, (first, in_first), (second, in_second));
+    at + hits.trailing_zeros() as usize
 }
 
 #[inline(always)]
@@ -74,18 +110,65 @@ fn maximum<T: Lane, S: Simd>(
     block: &[T],
     raw: impl Fn(Vector<T, S>) -> Vector<T, S>,
 ) -> T {
+    let mut maxima = [raw(last_vector(simd, block)); 4];
+    for_each_vector(
+        simd,
+        block,
+        #[inline(always)]
+        |way, bits| maxima[way] = maxima[way].max(raw(bits)),
+    );
+    let [a, b, c, d] = maxima;
+    a.max(b).max(c.max(d)).reduce_max()
+}
+
+/// Where NaN wins, the best float is one of three extremes of the bits, which need no key.
+#[inline(always)]
+fn maximum_or_nan<T: Lane, S: Simd>(simd: S, block: &[T], keys: Keys<T>) -> T {
+    let join = {
+        #[inline(always)]
+        |[most, least, unsigned]: [Vector<T, S>; 3], other: [Vector<T, S>; 3]| {
+            let unsigned = unsigned.cast_unsigned().max(other[2].cast_unsigned());
+            [
+                most.max(other[0]),
+                least.min(other[1]),
+                unsigned.cast_signed(),
+            ]
+        }
+    };
+    let mut extremes = [[last_vector(simd, block); 3]; 2];
+    for_each_vector(
+        simd,
+        block,
+        #[inline(always)]
+        |way, bits| extremes[way % 2] = join(extremes[way % 2], [bits; 3]),
+    );
+    let [a, b, c] = join(extremes[0], extremes[1]);
+    keys.raw(simd, a)
+        .max(keys.raw(simd, b))
+        .max(keys.raw(simd, c))
+        .reduce_max()
+}
+
+#[inline(always)]
+fn last_vector<T: Lane, S: Simd>(simd: S, block: &[T]) -> Vector<T, S> {
+    load(simd, &block[block.len() - lanes::<T, S>()..])
+}
+
+/// Deals the whole vectors four ways, so that none waits for the one before.
+#[inline(always)]
+fn for_each_vector<T: Lane, S: Simd>(
+    simd: S,
+    block: &[T],
+    mut visit: impl FnMut(usize, Vector<T, S>),
+) {
     let lanes = lanes::<T, S>();
-    let mut maxima: [Vector<T, S>; 4] = [raw(load(simd, &block[block.len() - lanes..])); 4];
     let mut quads = block.chunks_exact(4 * lanes);
     for quad in &mut quads {
-        for (maximum, vector) in maxima.iter_mut().zip(quad.chunks_exact(lanes)) {
-            prefetch_after(vector);
-            *maximum = maximum.max(raw(load(simd, vector)));
+        for (way, vector) in quad.chunks_exact(lanes).enumerate() {
+            visit(way, load(simd, vector));
         }
     }
     for vector in quads.remainder().chunks_exact(lanes) {
-        maxima[0] = maxima[0].max(raw(load(simd, vector)));
+        visit(0, load(simd, vector));
     }
-    let [a, b, c, d] = maxima;
-    a.max(b).max(c.max(d)).reduce_max()
 }

@@ -4,10 +4,10 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::columns::{ColumnSelector, Tile};
 use super::extreme::{self, VECTOR_BYTES};
-use super::keys::{Keys, Lane, MAX_WIDE_LANES};
-use super::memory;
+use super::keys::{Keys, Lane, MAX_WIDE_LANES, lanes};
 use super::row::RowSelector;
-use crate::spec::{KeyMap, Rows, Selection};
+use super::transpose::{BAND_ROWS, copy_band};
+use crate::spec::{Goal, KeyMap, Rows, Selection};
 
 /// Insertion costs k per value, which past this is dearer than copying the rows out.
 pub(super) const COLUMNS_MAX_K: usize = 8;
@@ -15,11 +15,8 @@ pub(super) const COLUMNS_MAX_K: usize = 8;
 /// List slots in a tile of columns: its keys and positions stay in the L1 cache.
 const TILE_SLOTS: usize = 2048;
 
-/// Strided rows are copied this many at a time, to use the whole of each cache line.
-pub(super) const COPY_ROWS: usize = 16;
-
-/// Cache lines of each row that are copied before moving to the next row.
-const COPY_BLOCK: usize = 16;
+/// Contiguous rows in a tile take about this much, so that the next tile fits the L1 cache too.
+const TILE_BYTES: usize = 8 << 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct Job<'a, T> {
@@ -38,16 +35,29 @@ impl<T: Lane> Job<'_, T> {
         rows.len < MAX_WIDE_LANES
             || (k == 1 && rows.len * size_of::<T>() < VECTOR_BYTES)
             || (k <= COLUMNS_MAX_K && side_by_side)
+            || ((side_by_side || (rows.step == 1 && neighbours.size >= 8)) && self.is_short())
     }
 
-    /// Selects from as many rows as `positions` has room for, beginning with row `first`.
+    /// Whether a row costs less in a lane than by itself. The unit is a step down a vector's list.
+    fn is_short(self) -> bool {
+        let (len, k) = (self.rows.len, self.selection.k);
+        let by_itself = match self.selection.goal {
+            Goal::Best if k == 1 => 16,
+            Goal::Best => 100 + 18 * k.min(16),
+            Goal::Nth | Goal::Partition => 170,
+        };
+        len.saturating_mul(k + 3)
+            <= by_itself * dispatch!(self.level, simd => wide_lanes::<T, _>(simd))
+    }
+
+    /// Selects from as many rows as `positions` has room for, beginning with row `first`. Any
+    /// `values` are read while their row is still in the cache.
     pub fn perform(self, first: usize, positions: &mut [u32], values: &mut [T]) {
         if self.by_columns() {
-            dispatch!(self.level, simd => self.perform_by_columns(simd, first, positions));
+            dispatch!(self.level, simd => self.perform_by_columns(simd, first, positions, values));
         } else {
-            dispatch!(self.level, simd => self.perform_by_rows(simd, first, positions));
+            dispatch!(self.level, simd => self.perform_by_rows(simd, first, positions, values));
         }
-        self.read_values(first, self.selection.k, positions, values);
     }
 
     /// Reads the values at `positions`, `k` to a row, beginning with row `first`.
@@ -62,38 +72,54 @@ impl<T: Lane> Job<'_, T> {
     }
 
     #[inline(always)]
-    fn perform_by_columns<S: Simd>(self, simd: S, mut row: usize, mut positions: &mut [u32]) {
+    fn perform_by_columns<S: Simd>(
+        self,
+        simd: S,
+        mut row: usize,
+        mut positions: &mut [u32],
+        mut values: &mut [T],
+    ) {
         let (k, neighbours) = (self.selection.k, self.rows.batch[0]);
         let keys = Keys::new(self.map);
-        // Gathered rows are read once per position, so they too must stay in the cache.
         let max_width = match neighbours.stride {
             1 => TILE_SLOTS / k,
-            _ => 256,
+            _ => TILE_BYTES / (self.rows.len * size_of::<T>()),
         };
+        let max_width = max_width.max(1).next_multiple_of(MAX_WIDE_LANES);
         let mut selector = ColumnSelector::default();
         while !positions.is_empty() {
             let evenly_spaced = neighbours.size - row % neighbours.size;
             let tile = Tile {
+                data: self.data,
                 rows: self.rows,
                 start: self.rows.start(row),
                 stride: neighbours.stride,
                 last: self.selection.last,
                 width: max_width.min(evenly_spaced).min(positions.len() / k),
             };
-            row += tile.width;
-            let best;
-            (best, positions) = positions.split_at_mut(tile.width * k);
-            // As constants, the commonest values of k unroll the insertion.
-            match k {
-                1 => selector.select(simd, self.data, tile, keys, 1, best),
-                2 => selector.select(simd, self.data, tile, keys, 2, best),
-                k => selector.select(simd, self.data, tile, keys, k, best),
-            }
+            let width = tile.width;
+            let best = positions
+                .split_off_mut(..width * k)
+                .expect("the tile is no wider");
+            selector.select(simd, tile, keys, k, best);
+            self.read_values(
+                row,
+                k,
+                best,
+                values.split_off_mut(..width * k).unwrap_or_default(),
+            );
+            row += width;
         }
     }
 
     #[inline(always)]
-    fn perform_by_rows<S: Simd>(self, simd: S, first: usize, positions: &mut [u32]) {
+    fn perform_by_rows<S: Simd>(
+        self,
+        simd: S,
+        first: usize,
+        positions: &mut [u32],
+        values: &mut [T],
+    ) {
         let Selection {
             k, sorted, last, ..
         } = self.selection;
@@ -105,12 +131,15 @@ impl<T: Lane> Job<'_, T> {
         } else {
             0
         });
-        let mut copies = Vec::new();
+        let (mut copies, mut values) = (Vec::new(), values.chunks_exact_mut(k));
         for (number, best) in positions.chunks_exact_mut(k).enumerate() {
             let row = self.row(first, number, count, &mut copies);
             match best {
                 [best] => *best = extreme::position(simd, row, narrow_keys, last) as u32,
                 _ => selector.select(simd, row, wide_keys, sorted, best),
+            }
+            for (value, &position) in values.next().unwrap_or_default().iter_mut().zip(&*best) {
+                *value = row[position as usize];
             }
         }
     }
@@ -128,36 +157,18 @@ impl<T: Lane> Job<'_, T> {
         if self.rows.step == 1 {
             return &self.data[self.rows.start(first + number)..][..len];
         }
-        if number.is_multiple_of(COPY_ROWS) {
-            self.copy_rows(first + number, COPY_ROWS.min(count - number), copies);
+        let pitch = copy_pitch::<T>(len);
+        if number.is_multiple_of(BAND_ROWS) {
+            copies.resize(BAND_ROWS.min(count - number) * pitch, T::default());
+            copy_band(self.data, self.rows, first + number, copies, pitch);
         }
-        &copies[number % COPY_ROWS * copy_pitch::<T>(len)..][..len]
+        &copies[number % BAND_ROWS * pitch..][..len]
     }
+}
 
-    fn copy_rows(self, first: usize, count: usize, copies: &mut Vec<T>) {
-        let pitch = copy_pitch::<T>(self.rows.len);
-        copies.resize(count * pitch, T::default());
-        let (len, step) = (self.rows.len, self.rows.step);
-        let starts: [usize; COPY_ROWS] =
-            std::array::from_fn(|row| self.rows.start(first + row.min(count - 1)));
-        // In blocks, so that a cache line is used up before it can be evicted.
-        let ahead = memory::steps_ahead::<T>(step).max(COPY_BLOCK);
-        let per_line = (VECTOR_BYTES / size_of::<T>() / step.unsigned_abs().max(1)).max(1);
-        let block_len = COPY_BLOCK * per_line.min(4);
-        for position in (0..len).step_by(block_len) {
-            let block = position..len.min(position + block_len);
-            for (row, copy) in copies.chunks_exact_mut(pitch).enumerate() {
-                if row == 0 || starts[row] != starts[row - 1] + 1 {
-                    for position in block.clone().step_by(per_line) {
-                        let later = self.rows.locate(starts[row], position + ahead);
-                        memory::prefetch(self.data.as_ptr().wrapping_add(later));
-                    }
-                }
-                let start = self.rows.locate(starts[row], position);
-                memory::gather(self.data, start, step, &mut copy[block.clone()]);
-            }
-        }
-    }
+#[inline(always)]
+fn wide_lanes<T: Lane, S: Simd>(_: S) -> usize {
+    lanes::<T::Wide, S>()
 }
 
 /// An odd number of cache lines, so that the copies do not compete for one cache set.

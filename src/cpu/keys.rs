@@ -9,11 +9,15 @@ use crate::spec::KeyMap;
 /// The native vector of `T`.
 pub(super) type Vector<T, S> = <T as SimdIntElement>::Native<S>;
 
+pub(super) type Mask<T, S> = <Vector<T, S> as SimdBase<S>>::Mask;
+
 /// The most lanes that any vector of [`Lane::Wide`] has.
 pub(super) const MAX_WIDE_LANES: usize = 16;
 
 /// A signed integer that holds a value's bits, a key, or a position.
-pub(crate) trait Lane: SimdIntElement + bytemuck::Pod + Send + Sync {
+pub(crate) trait Lane:
+    SimdIntElement<Signed = Self, Unsigned: SimdIntElement<Signed = Self>> + bytemuck::Pod + Send + Sync
+{
     /// The lane that is also wide enough for a position.
     type Wide: Lane;
     const MIN: Self;
@@ -163,6 +167,12 @@ impl<K: Lane> Keys<K> {
         (self.flip_positive == self.flip_negative).then_some(self.flip_positive)
     }
 
+    /// For a float dtype, whether NaN is the best key rather than the worst.
+    #[inline(always)]
+    pub fn nan_wins(self) -> bool {
+        self.floor == K::MIN
+    }
+
     #[inline(always)]
     pub fn canonical<S: Simd>(self, simd: S, raw: Vector<K, S>) -> Vector<K, S> {
         let key = raw
@@ -206,6 +216,19 @@ impl<K: Lane> Keys<K> {
         self.plain_flip()
             .is_none()
             .then_some([self.high_zero, self.ceiling])
+    }
+
+    /// The bits of the value whose [`lowest_tie`](Self::lowest_tie) is `raw`, unless several tie there.
+    #[inline(always)]
+    pub fn only_value(self, raw: K) -> Option<K> {
+        let tied = raw <= self.floor || raw >= self.ceiling || raw == self.low_zero;
+        let flipped = K::truncate(raw.extend().wrapping_sub(self.bias.extend()));
+        let positive = flipped ^ self.flip_positive;
+        (!tied).then_some(if positive < K::default() {
+            flipped ^ self.flip_negative
+        } else {
+            positive
+        })
     }
 
     /// The lowest raw key that ties with `raw`.

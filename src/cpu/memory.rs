@@ -31,19 +31,35 @@ pub(super) fn prefer_huge_pages<T>(output: &mut [T]) {
 #[cfg(not(target_os = "linux"))]
 pub(super) fn prefer_huge_pages<T>(_: &mut [T]) {}
 
+/// Gives any of `count` runs of `len` values, which begin at `start`, `start + stride` and so on.
+/// Their bounds are checked here, once.
+#[inline(always)]
+pub(super) fn runs<'a, T>(
+    data: &'a [T],
+    start: usize,
+    stride: isize,
+    [count, len]: [usize; 2],
+) -> Option<impl Fn(usize) -> &'a [T]> {
+    let span = isize::try_from(count.saturating_sub(1))
+        .ok()?
+        .checked_mul(stride)?;
+    let furthest = start.max(start.checked_add_signed(span)?);
+    (furthest.checked_add(len)? <= data.len()).then_some(
+        #[inline(always)]
+        move |number: usize| {
+            assert!(number < count);
+            let at = start.wrapping_add_signed(number as isize * stride);
+            // SAFETY: the run lies between the first and the last, which are both inside `data`.
+            unsafe { data.get_unchecked(at..at + len) }
+        },
+    )
+}
+
 /// Fills `output` with the values at `start`, `start + stride` and so on.
 #[inline(always)]
 pub(super) fn gather<T: Copy>(data: &[T], start: usize, stride: isize, output: &mut [T]) {
-    let span = (output.len().saturating_sub(1) as isize).checked_mul(stride);
-    let end = span.and_then(|span| start.checked_add_signed(span));
-    assert!(
-        end.is_some_and(|end| start.max(end) < data.len()),
-        "the view lies in its buffer"
-    );
-    let read = |number: usize| {
-        // SAFETY: the index lies between the first and the last, which were checked above.
-        unsafe { *data.get_unchecked(start.wrapping_add_signed(number as isize * stride)) }
-    };
+    let run = runs(data, start, stride, [output.len(), 1]).expect("the view lies in its buffer");
+    let read = |number: usize| run(number)[0];
     let (eights, rest) = output.as_chunks_mut::<8>();
     for (number, eight) in eights.iter_mut().enumerate() {
         *eight = std::array::from_fn(|lane| read(8 * number + lane));

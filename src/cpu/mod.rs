@@ -20,7 +20,6 @@ mod spread;
 #[cfg(test)]
 mod tests;
 mod threads;
-#[cfg(feature = "flex")]
 mod transpose;
 mod unique;
 

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::bound::kth_best;
 use super::keys::{
-    Keys, Lane, MAX_WIDE_LANES, Vector, lane_numbers, lanes, load, load_wide, splat, store,
+    Keys, Lane, MAX_WIDE_LANES, Mask, Vector, lane_numbers, lanes, load, load_wide, splat, store,
 };
 use super::memory::{prefetch, prefetch_after};
 use super::sort::Sorter;
@@ -278,16 +278,26 @@ impl<K: Lane> RowSelector<K> {
         let (lanes, found) = (lanes::<K, S>(), self.found);
         store::<K, S>(splat(simd, K::MIN), &mut self.keys[found..]);
         let kth = kth_best(simd, &self.keys[..found.next_multiple_of(lanes)], k, 0);
-        let (keys, positions) = (&mut self.keys[..found], &mut self.positions[..found]);
-
-        let mut ties = k - keys.iter().filter(|&&key| key > kth).count();
-        let mut kept = 0;
-        for at in 0..found {
-            let key = keys[at];
-            (keys[kept], positions[kept]) = (key, positions[at]);
-            let tie = (key == kth) & (ties > 0);
-            ties -= usize::from(tie);
-            kept += usize::from((key > kth) | tie);
+        let mut ties = k - self.keys[..found]
+            .iter()
+            .map(|&key| u32::from(key > kth))
+            .sum::<u32>() as usize;
+        let (kth, mut kept) = (splat(simd, kth), 0);
+        for at in (0..found).step_by(lanes) {
+            let (keys, positions) = (
+                load(simd, &self.keys[at..]),
+                load(simd, &self.positions[at..]),
+            );
+            let mut tied = keys.simd_eq(kth).to_bitmask();
+            tied = if ties == 0 { 0 } else { tied };
+            while tied.count_ones() as usize > ties {
+                tied ^= 1 << tied.ilog2();
+            }
+            ties -= tied.count_ones() as usize;
+            let chosen = keys.simd_gt(kth) | Mask::<K, S>::from_bitmask(simd, tied);
+            store::<K, S>(keys.compress(chosen), &mut self.keys[kept..]);
+            store::<K, S>(positions.compress(chosen), &mut self.positions[kept..]);
+            kept += chosen.to_bitmask().count_ones() as usize;
         }
         self.found = k;
     }

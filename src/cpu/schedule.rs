@@ -2,8 +2,9 @@
 
 use fearless_simd::Level;
 
-use super::job::{COLUMNS_MAX_K, COPY_ROWS, Job};
+use super::job::{COLUMNS_MAX_K, Job};
 use super::keys::{Lane, MAX_WIDE_LANES};
+use super::transpose::BAND_ROWS;
 use super::{memory, threads};
 use crate::spec::{Goal, KeyMap, Rows, Selection};
 
@@ -72,7 +73,7 @@ impl<T: Lane> Job<'_, T> {
         };
         let for_cache = match self.rows.step == 1 || self.by_columns() {
             true => 1,
-            false => self.rows.len * size_of::<T>() * count.min(COPY_ROWS) / COPY_BYTES,
+            false => self.rows.len * size_of::<T>() * count.min(BAND_ROWS) / COPY_BYTES,
         };
         let parts = for_threads
             .min(most_parts)
@@ -206,7 +207,7 @@ impl<T: Lane> Job<'_, T> {
         match self.rows.step {
             _ if self.by_columns() => 4 * MAX_WIDE_LANES,
             1 => 1,
-            _ => COPY_ROWS.min(self.rows.batch[0].size),
+            _ => BAND_ROWS.min(self.rows.batch[0].size),
         }
     }
 }

@@ -22,14 +22,26 @@ impl<K: Lane> Sorter<K> {
     /// Fills `best` with the `positions` of the highest keys. `keys` runs on to a whole vector.
     #[inline(always)]
     pub fn best_first<S: Simd>(&mut self, simd: S, keys: &[K], positions: &[K], best: &mut [u32]) {
-        if positions.len() <= COUNTING_VECTORS * lanes::<K, S>() {
+        let (candidates, numbers) = (
+            &keys[..positions.len()],
+            positions.iter().map(|at| at.index() as u32),
+        );
+        let worth_a_look = candidates.len() > 2 * lanes::<K, S>();
+        if worth_a_look && in_order(candidates, |before, after| before >= after) {
+            best.iter_mut()
+                .zip(numbers)
+                .for_each(|(best, at)| *best = at);
+        } else if worth_a_look && in_order(candidates, |before, after| before < after) {
+            best.iter_mut()
+                .zip(numbers.rev())
+                .for_each(|(best, at)| *best = at);
+        } else if positions.len() <= COUNTING_VECTORS * lanes::<K, S>() {
             self.by_counting(simd, keys, positions, best);
         } else {
             simd.vectorize(
                 #[inline(always)]
                 || {
-                    let numbers = positions.iter().map(|position| position.index() as u32);
-                    let sorted = self.sort(&keys[..positions.len()], numbers);
+                    let sorted = self.sort(candidates, numbers);
                     best.iter_mut()
                         .zip(sorted)
                         .for_each(|(best, (_, position))| *best = position);
@@ -143,6 +155,27 @@ impl<K: Lane> Sorter<K> {
             )
         })
     }
+}
+
+/// Whether all neighbours are `ordered`. Unlike `is_sorted_by`, this branches once a block.
+#[inline(always)]
+pub(super) fn in_order<T: Copy>(values: &[T], ordered: impl Fn(T, T) -> bool) -> bool {
+    const BLOCK_LEN: usize = 32;
+    let later = values.get(1..).unwrap_or_default();
+    let ((earlier_blocks, _), (later_blocks, later_rest)) = (
+        values.as_chunks::<BLOCK_LEN>(),
+        later.as_chunks::<BLOCK_LEN>(),
+    );
+    for (before, after) in earlier_blocks.iter().zip(later_blocks) {
+        if !(0..BLOCK_LEN).fold(true, |all, at| all & ordered(before[at], after[at])) {
+            return false;
+        }
+    }
+    let earlier_rest = &values[later.len() - later_rest.len()..];
+    earlier_rest
+        .iter()
+        .zip(later_rest)
+        .all(|(&before, &after)| ordered(before, after))
 }
 
 /// Finishes sorting entries that are in order but for the low bits of their distances.

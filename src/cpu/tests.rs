@@ -31,9 +31,13 @@ fn levels() -> Vec<Level> {
 #[test]
 fn every_level_and_thread_count_agrees_with_the_oracle() {
     let rng = &mut Rng::with_seed(50);
-    for _ in 0..1500 {
-        let inner = if rng.bool() { 1 } else { size(rng, 70) };
-        let shape = Shape::new([size(rng, 3), size(rng, 60_000 / inner), inner]);
+    for _ in 0..2000 {
+        let (outer, inner) = match rng.usize(..3) {
+            0 => (size(rng, 3), 1),
+            1 => (rng.usize(8..300), 1),
+            _ => (size(rng, 3), size(rng, 70)),
+        };
+        let shape = Shape::new([outer, size(rng, 150_000 / outer.max(3) / inner), inner]);
         let (pattern, dtype) = (pick(rng, &PATTERNS), pick(rng, &DTYPES));
         let input = generate(rng, pattern, dtype, &shape);
         let (query, options) = (random_query(rng, shape[1]), TopKOptions::default().dim(1));

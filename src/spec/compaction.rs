@@ -27,6 +27,12 @@ pub enum Compaction {
 
 impl Compaction {
     /// The shape of the result for a tensor of `shape`.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// let rows = burn_select::Compaction::Slices { dim: 0, capacity: 2 };
+    /// assert_eq!(rows.output_shape(&Shape::new([9, 3])), Shape::new([2, 3]));
+    /// ```
     pub fn output_shape(&self, shape: &Shape) -> Shape {
         match *self {
             Self::Values { capacity } => Shape::new([capacity]),
@@ -61,7 +67,6 @@ impl Compaction {
 }
 
 /// A compaction from `[outer, len, inner]` to `[outer, capacity, inner]`.
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Geometry {
     pub outer: usize,
@@ -80,6 +85,12 @@ pub struct Locations {
 
 impl Locations {
     /// The first `capacity` row-major positions, then -1.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// let positions = burn_select::Locations::positions(Shape::new([9, 3]), 5);
+    /// assert_eq!(positions.output_shape(), Shape::new([5]));
+    /// ```
     pub fn positions(mask_shape: Shape, capacity: usize) -> Self {
         Self {
             mask_shape,
@@ -89,6 +100,12 @@ impl Locations {
     }
 
     /// The first `capacity` rows of coordinates, then -1.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// let coordinates = burn_select::Locations::coordinates(Shape::new([9, 3]), 5);
+    /// assert_eq!(coordinates.output_shape(), Shape::new([5, 2]));
+    /// ```
     pub fn coordinates(mask_shape: Shape, capacity: usize) -> Self {
         Self {
             mask_shape,
@@ -97,7 +114,7 @@ impl Locations {
         }
     }
 
-    /// `[capacity]` or `[capacity, rank]`.
+    /// `[capacity]` for [`positions`](Self::positions), or `[capacity, rank]`.
     pub fn output_shape(&self) -> Shape {
         match self.flat {
             true => Shape::new([self.capacity]),

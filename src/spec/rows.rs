@@ -47,16 +47,17 @@ impl Rows {
     }
 
     /// A tensor in row-major order, as the longest runs of evenly spaced values.
+    #[inline]
     pub fn runs(
         shape: &[usize],
         strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,
         offset: usize,
     ) -> Self {
         let mut batch = merged(shape, strides, None).1;
-        let run = batch.remove(0);
-        if batch.is_empty() {
-            batch.push(Axis { size: 1, stride: 0 });
-        }
+        let run = match &mut batch[..] {
+            [only] => std::mem::replace(only, Axis { size: 1, stride: 0 }),
+            _ => batch.remove(0),
+        };
         Self {
             len: run.size,
             step: if run.size > 1 { run.stride } else { 1 },
@@ -98,6 +99,7 @@ impl Rows {
 }
 
 /// The stride along `dim`, and the other dims as in [`Rows::batch`].
+#[inline]
 fn merged(
     shape: &[usize],
     strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,

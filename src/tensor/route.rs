@@ -145,6 +145,16 @@ pub(crate) fn untracked<const D: usize, K: Basic>(tensor: Tensor<D, K>) -> Dispa
     tensor
 }
 
+/// Whether a gradient may be asked of it. Without this crate's `autodiff`, see [`Route::NativeIndices`].
+#[cfg_attr(not(feature = "autodiff"), allow(unused_variables))]
+pub(super) fn is_tracked<const D: usize, K: Basic>(tensor: &Tensor<D, K>) -> bool {
+    #[cfg(feature = "autodiff")]
+    if K::KIND == Kind::Float && tensor.device().is_autodiff() {
+        return Tensor::<D>::from_dispatch(tensor.clone().into_dispatch()).is_tracked();
+    }
+    false
+}
+
 /// Whether the tensor is on an autodiff device, and with which checkpointing.
 pub(super) fn context_of<const D: usize, K: Basic>(
     tensor: Tensor<D, K>,

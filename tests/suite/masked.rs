@@ -260,6 +260,20 @@ fn slices_along_any_dim(device: &Device) {
             check_slices(rng, view, longest);
         }
     }
+    // Every order of three dims in memory, and rows that are cut from wider ones.
+    let cube = any_floats(rng, [9, 70, 5], device);
+    let swapped = [
+        [0, 0, 0, 0],
+        [0, 1, 0, 0],
+        [0, 2, 0, 0],
+        [1, 2, 0, 0],
+        [0, 1, 1, 2],
+        [1, 2, 0, 1],
+    ]
+    .map(|[a, b, c, d]| cube.clone().swap_dims(a, b).swap_dims(c, d));
+    for view in swapped.into_iter().chain([cube.narrow(2, 1, 3)]) {
+        (0..3).for_each(|dim| check_slices(rng, view.clone(), dim));
+    }
     let masks = random_mask(rng, [50, 3], device);
     check_slices(rng, masks, 0);
 }

@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
-use crate::cpu::memory;
+use crate::cpu::keys::Lane;
+use crate::cpu::{memory, transpose};
 use crate::spec::Rows;
 
 /// A strided tensor, read in row-major order.
@@ -11,7 +12,7 @@ pub(crate) struct Flat<'a, T> {
     pub len: usize,
 }
 
-impl<'a, T: Copy + Default> Flat<'a, T> {
+impl<'a, T: Lane> Flat<'a, T> {
     pub fn new(data: &'a [T], runs: Rows) -> Self {
         let len = runs.count() * runs.len;
         Self { data, runs, len }
@@ -23,13 +24,28 @@ impl<'a, T: Copy + Default> Flat<'a, T> {
 
     /// All the values, copied if they are not contiguous.
     pub fn to_dense(&self) -> Cow<'a, [T]> {
-        self.dense().map(Cow::Borrowed).unwrap_or_else(|| {
-            let mut values = vec![T::default(); self.len];
-            if self.len > 0 {
+        match self.dense() {
+            Some(dense) => Cow::Borrowed(dense),
+            None if self.len == 0 => Cow::Borrowed(&[]),
+            None if self.runs.step != 1 => Cow::Owned(transpose::dense(self.data, &self.runs)),
+            None => {
+                let mut values = memory::zeroed(self.len);
                 self.copy(0, &mut values);
+                Cow::Owned(values)
             }
-            Cow::Owned(values)
-        })
+        }
+    }
+
+    /// If its slices of `width` values are contiguous and evenly spaced: from the first on, and how far apart.
+    pub(super) fn pitched(&self, width: usize) -> Option<(&'a [T], usize)> {
+        match (self.dense(), &self.runs.batch[..]) {
+            (Some(dense), _) => Some((dense, width)),
+            (None, [slices]) if self.runs.len == width && self.runs.step == 1 => Some((
+                self.data.get(self.runs.offset..)?,
+                slices.stride.try_into().ok()?,
+            )),
+            _ => None,
+        }
     }
 
     /// All the values, if they are contiguous.

@@ -1,8 +1,8 @@
-//! Work that goes by a list of each tile's positions: whole slices, coordinates and gradients.
+//! Work that goes by a list of each tile's positions: whole slices and coordinates.
 
 use super::unwritten::build;
-use super::values::{SLACK, write_positions};
-use super::{Flat, Scan, TILE};
+use super::values::{SLACK, values_of_slabs, write_positions};
+use super::{Flat, Scan};
 use crate::cpu::keys::Lane;
 use crate::cpu::{memory, threads};
 use crate::spec::Geometry;
@@ -10,18 +10,21 @@ use crate::spec::Geometry;
 /// Handling a slice costs about as much as scanning this many bytes.
 const WORK_PER_SLICE: usize = 32;
 
+/// With fewer than one in this many kept, a list of their positions beats compressing every slab.
+const SPARSE_PLACES: usize = 6;
+
 /// A piece of output this large is still in the L1 cache from being zeroed.
 const PIECE_BYTES: usize = 16 << 10;
 
 /// One tile's kept or rejected positions, decoded again only when another tile is asked for.
 #[derive(Default)]
-struct Positions {
+pub(super) struct Positions {
     tile: Option<usize>,
     list: Vec<i32>,
 }
 
 impl Positions {
-    fn of(&mut self, scan: Scan, tile: usize, rejected: bool) -> &[i32] {
+    pub fn of(&mut self, scan: Scan, tile: usize, rejected: bool) -> &[i32] {
         let count = scan.count_in(tile, rejected);
         if self.tile.replace(tile) != Some(tile) {
             self.list.resize(count + SLACK, 0);
@@ -33,7 +36,7 @@ impl Positions {
 
 /// Cuts `[outer, len, inner]` between threads, and calls `fill(state, slab, first, piece)` for zeroed
 /// pieces of whole slices that begin at slice `first` of one slab.
-fn fill_slices<T: Lane, State: Default>(
+pub(super) fn fill_slices<T: Lane, State: Default>(
     [outer, len, inner]: [usize; 3],
     fill: impl Fn(&mut State, usize, usize, &mut [T]) + Sync,
 ) -> Vec<T> {
@@ -41,8 +44,11 @@ fn fill_slices<T: Lane, State: Default>(
         return Vec::new();
     }
     let threads = threads::threads_for(outer * len * (2 * inner * size_of::<T>() + WORK_PER_SLICE));
-    let task_slices = (outer * len).div_ceil(threads::tasks_for(threads));
     let piece_slices = PIECE_BYTES.div_ceil(inner * size_of::<T>());
+    // So that pieces of single values are mostly whole tiles.
+    let task_slices = (outer * len)
+        .div_ceil(threads::tasks_for(threads))
+        .next_multiple_of(len.min(piece_slices));
     build(outer * len * inner, |mut output| {
         let starts = (0..outer * len).step_by(task_slices);
         let tasks = starts.map(|start| (start, output.split_off(task_slices * inner)));
@@ -88,6 +94,10 @@ fn fill_kept<T: Lane>(
 
 /// The first `capacity` kept slices of each slab, then zeros.
 pub(crate) fn slices<T: Lane>(source: &Flat<T>, scan: Scan, geometry: Geometry) -> Vec<T> {
+    let sparse = scan.count() * SPARSE_PLACES < scan.len && source.dense().is_some();
+    if geometry.inner == 1 && scan.count() <= geometry.capacity && !sparse {
+        return values_of_slabs(source, scan, geometry);
+    }
     let shape = [geometry.outer, geometry.capacity, geometry.inner];
     fill_kept(scan, shape, T::default(), |slab, positions, output| {
         copy_listed(source, geometry, slab, positions, output);
@@ -117,14 +127,14 @@ fn copy_listed<T: Lane>(
     positions: &[i32],
     output: &mut [T],
 ) {
-    let Some(dense) = source.dense() else {
+    let Some((data, pitch)) = source.pitched(inner) else {
         for (slice, position) in output.chunks_exact_mut(inner).zip(positions) {
             source.copy((slab * len + position.index()) * inner, slice);
         }
         return;
     };
-    let slab = &dense[slab * len * inner..];
-    if inner == 1 {
+    let slab = &data[slab * len * pitch..];
+    if pitch == 1 && inner == 1 {
         for (value, position) in output.iter_mut().zip(positions) {
             *value = slab[position.index()];
         }
@@ -132,17 +142,22 @@ fn copy_listed<T: Lane>(
     }
     let (slab, output) = (bytemuck::cast_slice(slab), bytemuck::cast_slice_mut(output));
     match inner * size_of::<T>() {
-        size @ ..=16 => copy_slices::<16>(slab, size, positions, output),
-        size => copy_slices::<64>(slab, size, positions, output),
+        size @ ..=16 => copy_slices::<16>(slab, [size, pitch * size_of::<T>()], positions, output),
+        size => copy_slices::<64>(slab, [size, pitch * size_of::<T>()], positions, output),
     }
 }
 
 /// A slice of at most `BLOCK` bytes is copied as one whole block, whose excess the next overwrites.
-fn copy_slices<const BLOCK: usize>(slab: &[u8], size: usize, positions: &[i32], output: &mut [u8]) {
+fn copy_slices<const BLOCK: usize>(
+    slab: &[u8],
+    [size, pitch]: [usize; 2],
+    positions: &[i32],
+    output: &mut [u8],
+) {
     let mut copied = 0;
     if size <= BLOCK {
         for position in positions {
-            let from = slab[position.index() * size..].first_chunk::<BLOCK>();
+            let from = slab[position.index() * pitch..].first_chunk::<BLOCK>();
             let (Some(from), Some(to)) = (from, output[copied * size..].first_chunk_mut()) else {
                 break;
             };
@@ -155,7 +170,7 @@ fn copy_slices<const BLOCK: usize>(slab: &[u8], size: usize, positions: &[i32], 
         .chunks_exact_mut(size)
         .zip(&positions[copied..])
     {
-        to.copy_from_slice(&slab[position.index() * size..][..size]);
+        to.copy_from_slice(&slab[position.index() * pitch..][..size]);
     }
 }
 
@@ -181,54 +196,6 @@ pub(crate) fn coordinates<P: Lane>(scan: Scan, sizes: &[usize], capacity: usize)
                 let last = P::from_index(position.index() - row.start);
                 for (axis, coordinate) in coordinates.iter_mut().enumerate() {
                     *coordinate = outer.get(axis).copied().unwrap_or(last);
-                }
-            }
-        },
-    )
-}
-
-/// The inverse of a compaction: each slice of `compacted` goes back to its place among zeros.
-pub(crate) fn expand<T: Lane>(
-    compacted: &Flat<T>,
-    scan: Scan,
-    geometry: Geometry,
-    and_rest: bool,
-) -> Vec<T> {
-    let Geometry {
-        outer,
-        len,
-        inner,
-        capacity,
-    } = geometry;
-    type State<T> = ([Positions; 2], Vec<T>);
-    fill_slices(
-        [outer, len, inner],
-        |(lists, buffer): &mut State<T>, slab, first, piece| {
-            let end = first + piece.len() / inner;
-            for tile in first / TILE..end.div_ceil(TILE) {
-                let before = scan.kept_before(tile);
-                let ranks = [before, scan.count() + scan.start(tile) - before];
-                for side in 0..=usize::from(and_rest) {
-                    let list = lists[side].of(scan, tile, side == 1);
-                    let count_before = |place: usize| list.partition_point(|it| it.index() < place);
-                    let skipped = count_before(first);
-                    let taken = count_before(end).min(capacity.saturating_sub(ranks[side]));
-                    let Some(list @ [_, ..]) = list.get(skipped..taken) else {
-                        continue;
-                    };
-                    let start = (slab * capacity + ranks[side] + skipped) * inner;
-                    if inner == 1 {
-                        for (position, &value) in
-                            list.iter().zip(compacted.read(start, list.len(), buffer))
-                        {
-                            piece[position.index() - first] = value;
-                        }
-                        continue;
-                    }
-                    for (number, position) in list.iter().enumerate() {
-                        let slice = &mut piece[(position.index() - first) * inner..][..inner];
-                        compacted.copy(start + number * inner, slice);
-                    }
                 }
             }
         },

@@ -6,8 +6,9 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::unwritten::{Unwritten, build};
 use super::{Flat, Scan, TILE};
-use crate::cpu::keys::{Lane, Vector, lane_numbers, lanes, load, store};
+use crate::cpu::keys::{Lane, Mask, Vector, lane_numbers, lanes, load, store};
 use crate::cpu::{memory, threads};
+use crate::spec::Geometry;
 
 /// Room after an output's end that lets its last values be stored as whole vectors.
 pub(super) const SLACK: usize = 64;
@@ -23,8 +24,51 @@ pub(crate) fn values<T: Lane>(
     and_rest: bool,
 ) -> Vec<T> {
     build(capacity, |output| {
-        for_each_task(scan, output, and_rest, |tiles, outputs| {
-            dispatch!(Level::new(), simd => move_values(simd, source, scan, tiles, outputs));
+        move_slab(source, 0, scan, output, and_rest)
+    })
+}
+
+fn move_slab<T: Lane>(
+    source: &Flat<T>,
+    start: usize,
+    scan: Scan,
+    output: Unwritten<T>,
+    and_rest: bool,
+) {
+    for_each_task(scan, output, and_rest, |tiles, mut outputs| {
+        dispatch!(Level::new(), simd => move_values(simd, source, start, scan, tiles, &mut outputs, &mut Vec::new()));
+    });
+}
+
+/// [`values`] of each slab, for a capacity that holds all that is kept.
+pub(super) fn values_of_slabs<T: Lane>(source: &Flat<T>, scan: Scan, geometry: Geometry) -> Vec<T> {
+    let Geometry {
+        outer,
+        len,
+        capacity,
+        ..
+    } = geometry;
+    let threads = threads::threads_for(outer * (len + 2 * capacity) * size_of::<T>());
+    let task_slabs = outer.div_ceil(threads::tasks_for(threads)).max(1);
+    build(outer * capacity, |mut output| {
+        if outer < threads {
+            return (0..outer).for_each(|slab| {
+                move_slab(source, slab * len, scan, output.split_off(capacity), false)
+            });
+        }
+        let tasks = (0..outer).step_by(task_slabs).map(|first| {
+            (
+                first,
+                [output.split_off(task_slabs * capacity), output.split_off(0)],
+            )
+        });
+        threads::run(threads, tasks, |(first, mut outputs)| {
+            let (mut buffer, padding) = (Vec::new(), capacity - scan.count());
+            dispatch!(Level::new(), simd => for slab in first..outer.min(first + task_slabs) {
+                move_values(simd, source, slab * len, scan, 0..scan.tiles(), &mut outputs, &mut buffer);
+                outputs[0].front(padding).fill(T::default());
+                outputs[0].advance(padding);
+            });
         });
     })
 }
@@ -114,17 +158,22 @@ fn for_each_task<T: Lane>(
 fn move_values<T: Lane, S: Simd>(
     simd: S,
     source: &Flat<T>,
+    slab_start: usize,
     scan: Scan,
     tiles: Range<usize>,
-    mut outputs: [Unwritten<T>; 2],
+    outputs: &mut [Unwritten<T>; 2],
+    buffer: &mut Vec<T>,
 ) {
-    let mut buffer = Vec::new();
     for tile in tiles {
         let counts = [0, 1].map(|side| scan.count_in(tile, side == 1).min(outputs[side].len()));
         if counts == [0, 0] {
             continue;
         }
-        let values = source.read(scan.start(tile), scan.places(tile).len(), &mut buffer);
+        let values = source.read(
+            slab_start + scan.start(tile),
+            scan.places(tile).len(),
+            buffer,
+        );
         for (side, output) in outputs.iter_mut().enumerate() {
             let (count, front) = (counts[side], output.front(counts[side] + SLACK));
             if count == values.len() {
@@ -177,20 +226,20 @@ fn compact_tile<T: Lane, S: Simd>(
             continue;
         }
         let room = written + word.count_ones() as usize + lanes <= output.len();
-        if !sparse && room && first + 64 <= len {
-            for offset in (0..64).step_by(lanes) {
-                let mask: <Vector<T, S> as SimdBase<S>>::Mask =
-                    SimdMask::from_bitmask(simd, word >> offset);
-                store::<T, S>(
-                    vector(first + offset).compress(mask),
-                    &mut output[written..],
-                );
-                written += (word >> offset << (64 - lanes)).count_ones() as usize;
+        let mut at = first;
+        if !sparse && room {
+            for _ in 0..64 / lanes {
+                if at + lanes > len {
+                    break;
+                }
+                let mask: Mask<T, S> = SimdMask::from_bitmask(simd, word);
+                store::<T, S>(vector(at).compress(mask), &mut output[written..]);
+                written += (word << (64 - lanes)).count_ones() as usize;
+                (at, word) = (at + lanes, word.unbounded_shr(lanes as u32));
             }
-            continue;
         }
         while word != 0 && written < count {
-            output[written] = scalar(first + word.trailing_zeros() as usize);
+            output[written] = scalar(at + word.trailing_zeros() as usize);
             written += 1;
             word &= word - 1;
         }

@@ -9,14 +9,14 @@ use self::pivot::PivotFinder;
 #[cfg(test)]
 pub(super) use self::pivot::sample_len;
 use super::job::Job;
-use super::keys::{Keys, Lane, MAX_WIDE_LANES, Vector, lane_numbers, lanes, load_wide, splat};
+use super::keys::{
+    Keys, Lane, MAX_WIDE_LANES, Mask, Vector, lane_numbers, lanes, load_wide, splat,
+};
 use super::schedule::Selected;
 use crate::spec::Goal;
 
-type Mask<K, S> = <Vector<K, S> as SimdBase<S>>::Mask;
-
 /// Rows whose best `k` are listed at once, where a list is how the last of them is found.
-const LISTED_ROWS: usize = 1024;
+const LISTED_ROWS: usize = 128;
 
 impl<T: Lane> Job<'_, T> {
     pub(super) fn run_by_rank(self, threads: usize, with_values: bool) -> Selected<T> {
@@ -45,16 +45,22 @@ impl<T: Lane> Job<'_, T> {
         let len = self.selection.output_len(self.rows.len);
         let (count, mut values) = (positions.len() / len, values.chunks_exact_mut(len));
         let mut finder = PivotFinder::new(self.level, Keys::new(self.map), threads);
-        let mut copies = Vec::new();
+        let (mut copies, mut lists, k) = (Vec::new(), Vec::new(), self.selection.k);
+        let listed = self.by_columns() && self.rows.len <= pivot::PART_LEN;
         for (number, positions) in positions.chunks_exact_mut(len).enumerate() {
             let row = self.row(first, number, count, &mut copies);
-            let (pivot, values) = (
-                finder.find(row, self.selection.k),
-                values.next().unwrap_or_default(),
-            );
+            if listed && number.is_multiple_of(LISTED_ROWS) {
+                lists.resize(LISTED_ROWS.min(count - number) * k, 0);
+                self.perform(first + number, &mut lists, &mut []);
+            }
+            let pivot = match listed {
+                true => finder.adopt(row, k, lists[number % LISTED_ROWS * k + k - 1] as usize),
+                false => finder.find(row, k),
+            };
+            let values = values.next().unwrap_or_default();
             let place = if self.selection.goal == Goal::Partition {
-                finder.split(row, pivot, self.selection.k - 1, positions, values);
-                self.selection.k - 1
+                finder.split(row, pivot, k - 1, positions, values);
+                k - 1
             } else {
                 0
             };

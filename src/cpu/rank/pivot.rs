@@ -98,6 +98,14 @@ impl<K: Lane> PivotFinder<K> {
         Pivot { key, position }
     }
 
+    /// As [`find`](Self::find), for a row of one part whose k-th best is known to be at `position`.
+    pub fn adopt<T: Lane<Wide = K>>(&mut self, row: &[T], k: usize, position: usize) -> Pivot<K> {
+        self.parts.resize_with(1, Part::default);
+        (self.parts[0].range, self.parts[0].better) = (0..row.len(), k - 1);
+        let key = self.keys.of(row[position].widen());
+        Pivot { key, position }
+    }
+
     fn guess<T: Lane<Wide = K>>(&mut self, row: &[T], k: usize) -> [K; 2] {
         if row.len() <= UNSAMPLED_LEN {
             return [K::MIN, K::MAX];

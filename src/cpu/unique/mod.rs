@@ -19,6 +19,7 @@ pub(super) use self::distinct::Search;
 pub(super) use self::distinct::sample_len;
 use super::compact::Flat;
 use super::keys::{Keys, Lane};
+use super::sort::in_order;
 use super::{memory, threads};
 use crate::spec::{Arrangement, KeyMap, Order};
 use crate::{Error, Grouping};
@@ -50,7 +51,10 @@ pub(crate) fn group<T: Lane>(
         return Ok(Groups::default());
     }
     let values = source.to_dense();
-    if grouping.arrangement == Arrangement::Consecutive {
+    // Values that are sorted already have runs for groups, in either order.
+    let plain = grouping.dim.is_none() && !grouping.distinct_nans;
+    let sorted = || dispatch!(Level::new(), _ => in_order(&values, |before, after| map.of(before) <= map.of(after)));
+    if grouping.arrangement == Arrangement::Consecutive || (plain && sorted()) {
         return Ok(runs::group(&values, map, grouping));
     }
     let search = Search::new(Level::new(), rayon::current_num_threads());

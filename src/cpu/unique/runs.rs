@@ -23,8 +23,12 @@ impl<T: Lane> Flags<T> for Changes<'_, T> {
         buffer[0] = T::MAX;
         let first = start.max(1);
         let pairs = self.values[first - 1..].iter().zip(&self.values[first..]);
-        for (flag, (&before, &bits)) in buffer[first - start..].iter_mut().zip(pairs) {
-            *flag = self.map.of(before) ^ self.map.of(bits);
+        let flags = buffer[first - start..].iter_mut().zip(pairs);
+        match self.map.plain_flip() {
+            Some(_) => flags.for_each(|(flag, (&before, &bits))| *flag = before ^ bits),
+            None => flags.for_each(|(flag, (&before, &bits))| {
+                *flag = self.map.of(before) ^ self.map.of(bits)
+            }),
         }
         buffer
     }

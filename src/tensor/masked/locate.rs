@@ -121,6 +121,11 @@ fn exact<const D: usize, const OUT: usize>(
     describe: Describe,
 ) -> Tensor<OUT, Int> {
     let shape = mask.shape();
+    #[cfg(feature = "flex")]
+    let mask = match super::direct::locate(mask, describe(shape.clone(), 0)) {
+        Ok(locations) => return locations,
+        Err(mask) => mask,
+    };
     let scanned = scan(name, mask, &describe(shape.clone(), 0), Count::Internal);
     scanned.locate(describe(shape, scanned.read_count()))
 }

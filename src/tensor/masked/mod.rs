@@ -1,5 +1,7 @@
 //! The methods that take a mask.
 
+#[cfg(feature = "flex")]
+mod direct;
 pub(super) mod fallback;
 mod locate;
 mod results;

@@ -123,7 +123,13 @@ pub trait TensorMasked<const D: usize, K: Basic>: Sized {
 
 impl<const D: usize, K: Basic> TensorMasked<D, K> for Tensor<D, K> {
     fn masked_select(self, mask: Tensor<D, Bool>) -> Tensor<1, K> {
-        let (tensor, scanned) = scan_values("masked_select", self, mask, Size::Exact);
+        let tensor = self;
+        #[cfg(feature = "flex")]
+        let (tensor, mask) = match super::direct::compact(tensor, mask, None) {
+            Ok(selected) => return selected,
+            Err(inputs) => inputs,
+        };
+        let (tensor, scanned) = scan_values("masked_select", tensor, mask, Size::Exact);
         let capacity = scanned.read_count();
         scanned.compact(tensor, Compaction::Values { capacity })
     }
@@ -145,8 +151,14 @@ impl<const D: usize, K: Basic> TensorMasked<D, K> for Tensor<D, K> {
     }
 
     fn compress(self, mask: Tensor<1, Bool>, dim: impl AsIndex) -> Self {
-        let dim = slice_dim("compress", &self, &mask, dim);
-        let (tensor, scanned) = scan("compress", dequantized(self), mask, Size::Exact);
+        let (tensor, dim) = (self, dim.as_index());
+        #[cfg(feature = "flex")]
+        let (tensor, mask) = match super::direct::compact(tensor, mask, Some(dim)) {
+            Ok(kept) => return kept,
+            Err(inputs) => inputs,
+        };
+        let dim = slice_dim("compress", &tensor, &mask, dim);
+        let (tensor, scanned) = scan("compress", dequantized(tensor), mask, Size::Exact);
         let capacity = scanned.read_count();
         scanned.compact(tensor, Compaction::Slices { dim, capacity })
     }

@@ -10,7 +10,7 @@ use crate::spec::{Arrangement, accept, check_count, check_index};
 use crate::tensor::masked::{self, Padded};
 use crate::tensor::route::{
     INTERNAL_INDEX, Route, cast_indices, check_addressable, check_buffer, context_of, dequantized,
-    in_context, read_count, read_count_async, untracked,
+    in_context, is_tracked, read_count, read_count_async, untracked,
 };
 use crate::{Error, Grouping, SelectOps, UniqueOptions};
 
@@ -56,8 +56,7 @@ impl<const D: usize, K: Ordered> Call<D, K> {
         let (shape, device) = (tensor.shape(), tensor.device());
         let mut grouping = accept(name, describe(&shape, options));
         let ((tensor, context), route) = (context_of(dequantized(tensor)), Route::of(&device));
-        grouping.firsts |=
-            route != Route::Native || (K::KIND == Kind::Float && device.is_autodiff());
+        grouping.firsts |= route != Route::Native || is_tracked(&tensor);
 
         let (items, int_dtype) = (grouping.items(&shape), device.settings().int_dtype);
         if options.indices || options.inverse {
