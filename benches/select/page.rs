@@ -3,60 +3,75 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::record::{Record, Timing};
+use crate::record::Record;
+use crate::tables::{self, families, summary, table};
 
 pub fn write() -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let read = |name: &str| -> Result<Record> {
-        let path = root.join("benches/records").join(name);
-        Ok(serde_json::from_slice(
-            &fs::read(&path).context(path.display().to_string())?,
-        )?)
-    };
-    let (standard, random) = (read("flex.json")?, read("flex-random.json")?);
+    let read = |name: &str| Record::read(&root.join(format!("benches/records/{name}.json")));
+    let (standard, one_thread) = (read("flex")?, read("flex-one-thread")?);
+    let (random, wide, series) = (
+        read("flex-random")?,
+        read("flex-wide")?,
+        read("flex-series")?,
+    );
+    let costs = read("software-vulkan-costs")?;
 
-    let families = standard.families();
-    let forward: Vec<_> = families
-        .iter()
-        .filter(|it| !it.name.contains("backward"))
-        .collect();
-    let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let headline = row(forward.iter().map(|it| it.name.to_owned()).collect())
-        + &row(vec!["--:".to_owned(); forward.len()])
-        + &row(forward
-            .iter()
-            .map(|it| format!("{:.1}×", it.mean))
-            .collect());
-    replace(&root.join("README.md"), &headline)?;
-
+    let mut forward = families(&standard);
+    forward.retain(|it| !it.name.contains("backward"));
     let names: Vec<_> = forward.iter().map(|it| it.name).collect();
     let means: Vec<_> = forward
         .iter()
         .map(|it| (it.mean * 10.0).round() / 10.0)
         .collect();
-    let timings = || standard.timings.iter().chain(&random.timings);
-    let figures = format!(
-        "{}.\n\n\
-         ```mermaid\nxychart-beta\n  x-axis {names:?}\n  y-axis \"Times the fastest peer\" 0 --> {}\n  bar {means:?}\n```\n\n\
-         ## Standard workloads\n\n{}\n\
-         ## Random shapes and data\n\n{}\n\
-         ## Where a peer wins\n\n{}\n\
-         ## Every standard case\n\n{}",
-        standard.setting,
-        means.iter().copied().fold(0.0, f64::max).ceil(),
-        standard.summary(),
-        random.summary(),
-        table(timings().filter(|it| it.ratio().is_some_and(|ratio| ratio < 1.0))),
-        table(standard.timings.iter()),
-    );
-    replace(&root.join("docs/performance.md"), &figures)
-}
+    let headline = means.iter().map(|mean| format!("{mean:.1}×")).collect();
+    replace(&root.join("README.md"), &table(&names, [headline]))?;
 
-fn table<'a>(timings: impl Iterator<Item = &'a Timing>) -> String {
-    let rows: Vec<String> = timings.map(Timing::to_string).collect();
-    format!("{}\n{}\n", Timing::HEADER, rows.join("\n"))
+    let top = means.iter().copied().fold(0.0, f64::max).ceil();
+    let chart = format!(
+        "```mermaid\nxychart-beta\n  x-axis {names:?}\n  y-axis \"Times the fastest peer\" 0 --> {top}\n  bar {means:?}\n```\n"
+    );
+    let losses = |records: &[&Record]| {
+        let timings = records.iter().flat_map(|record| record.timings());
+        tables::timings(
+            timings.filter(|(_, it)| it.ratio().is_some_and(|ratio| ratio < 1.0)),
+            None,
+        )
+    };
+    let sections = [
+        (
+            "Standard workloads",
+            format!("{}.\n\n{chart}\n{}", standard.setting, summary(&standard)),
+        ),
+        ("On one thread", summary(&one_thread)),
+        ("Random shapes and data", summary(&random)),
+        ("Every op, dtype and layout", summary(&wide)),
+        ("Where a peer wins", losses(&[&standard, &random, &wide])),
+        ("Where a peer wins on one thread", losses(&[&one_thread])),
+        (
+            "Steps of more than twice along a series",
+            tables::cliffs(&series),
+        ),
+        (
+            "Every standard case",
+            tables::timings(standard.timings(), None),
+        ),
+        (
+            "Planned and compiled for an H100",
+            fs::read_to_string(root.join("benches/records/compiled-for-h100.md"))?,
+        ),
+        (
+            "The host's share of a GPU call",
+            format!("{}.\n\n{}", costs.setting, tables::costs(&costs)),
+        ),
+    ];
+    let sections = sections.map(|(title, body)| match body.is_empty() {
+        true => format!("### {title}\n\nNone.\n"),
+        false => format!("### {title}\n\n{body}"),
+    });
+    replace(&root.join("docs/performance.md"), &sections.join("\n"))
 }
 
 /// Replaces what lies between the file's two markers.

@@ -1,109 +1,105 @@
-//! What a run measured, as it is printed and stored.
+//! What a run measured, as it is stored.
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::fs;
+use std::path::Path;
 
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+pub const OURS: &str = "Ours";
+
+/// The libraries that a ratio is taken against. CUB is not one: it allocates nothing.
 const PEERS: [&str; 3] = ["Burn", "PyTorch", "NumPy"];
+
+/// Below this, a GPU call is mostly the host's time, so it is judged by the device's.
+const SMALL_BYTES: usize = 1_000_000;
 
 #[derive(Deserialize, Serialize)]
 pub struct Record {
     /// The device, its threads and the peers' versions.
     pub setting: String,
-    pub timings: Vec<Timing>,
+    /// A GPU's copy bandwidth, in bytes a second.
+    pub bandwidth: Option<f64>,
+    pub steps: Vec<Step>,
 }
 
-/// Seconds per call.
 #[derive(Deserialize, Serialize)]
-pub struct Timing {
+pub struct Step {
     pub case: String,
     pub family: String,
-    pub ours: f64,
-    pub peers: BTreeMap<String, f64>,
+    pub outcome: Outcome,
 }
 
-/// A family's ratios of the fastest peer's time to ours.
-pub struct Family<'a> {
-    pub name: &'a str,
-    pub cases: usize,
-    pub mean: f64,
-    pub worst: f64,
-    pub worst_case: &'a str,
+#[derive(Deserialize, Serialize)]
+pub enum Outcome {
+    /// The process ended during this case.
+    Failed,
+    Skipped,
+    Timed(Timing),
+    /// Device seconds with each setting, and with none under "default".
+    Swept(BTreeMap<String, f64>),
+    Costed(Costs),
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Timing {
+    pub necessary_bytes: usize,
+    pub times: BTreeMap<String, Time>,
+}
+
+/// Seconds for one call.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Time {
+    pub call: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<f64>,
+}
+
+/// What a call costs the host.
+#[derive(Deserialize, Serialize)]
+pub struct Costs {
+    pub launches: usize,
+    /// Seconds that the first call takes beyond a later one.
+    pub compilation: f64,
+    /// Seconds to queue a call, and one of Burn's elementwise ops. None if it reads a count back.
+    pub host: Option<[f64; 2]>,
 }
 
 impl Timing {
-    pub const HEADER: &'static str = "| Case | Ours, µs | Burn | PyTorch | NumPy | Fastest peer / ours |\n|---|--:|--:|--:|--:|--:|";
-
+    /// The fastest peer's time over ours.
     pub fn ratio(&self) -> Option<f64> {
-        let fastest = self.peers.values().copied().reduce(f64::min)?;
-        Some(fastest / self.ours)
-    }
-}
-
-impl fmt::Display for Timing {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [burn, torch, numpy] = PEERS.map(|peer| {
-            self.peers
-                .get(peer)
-                .copied()
-                .map(microseconds)
-                .unwrap_or_default()
-        });
-        let ratio = self
-            .ratio()
-            .map(|ratio| format!("{ratio:.2}"))
-            .unwrap_or_default();
-        let (case, ours) = (&self.case, microseconds(self.ours));
-        write!(
-            f,
-            "| {case} | {ours} | {burn} | {torch} | {numpy} | {ratio} |"
-        )
+        let ours = self.times.get(OURS)?;
+        let ratio = |peer: &Time| match peer.device.zip(ours.device) {
+            Some((peer, ours)) if self.necessary_bytes < SMALL_BYTES => peer / ours,
+            _ => peer.call / ours.call,
+        };
+        PEERS
+            .into_iter()
+            .filter_map(|name| self.times.get(name))
+            .map(ratio)
+            .reduce(f64::min)
     }
 }
 
 impl Record {
-    pub fn families(&self) -> Vec<Family<'_>> {
-        let mut ratios: BTreeMap<&str, Vec<(f64, &str)>> = BTreeMap::new();
-        for timing in &self.timings {
-            if let Some(ratio) = timing.ratio() {
-                ratios
-                    .entry(&timing.family)
-                    .or_default()
-                    .push((ratio, &timing.case));
-            }
-        }
-        let summarize = |(name, mut ratios): (_, Vec<(f64, _)>)| {
-            ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let logs: f64 = ratios.iter().map(|(ratio, _)| ratio.ln()).sum();
-            Family {
-                name,
-                cases: ratios.len(),
-                mean: (logs / ratios.len() as f64).exp(),
-                worst: ratios[0].0,
-                worst_case: ratios[0].1,
-            }
-        };
-        ratios.into_iter().map(summarize).collect()
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(serde_json::from_slice(
+            &fs::read(path).context(path.display().to_string())?,
+        )?)
     }
 
-    /// A Markdown table of the families.
-    pub fn summary(&self) -> String {
-        let header =
-            "| Family | Cases | Geometric mean | Worst | Worst case |\n|---|--:|--:|--:|---|\n";
-        let row = |it: Family| {
-            format!(
-                "| {} | {} | {:.2} | {:.2} | {} |\n",
-                it.name, it.cases, it.mean, it.worst, it.worst_case
-            )
-        };
-        header.to_owned() + &self.families().into_iter().map(row).collect::<String>()
+    /// Whole or not at all, since the process may be killed.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let draft = path.with_extension("draft");
+        fs::write(&draft, serde_json::to_string(self)? + "\n")?;
+        Ok(fs::rename(draft, path)?)
     }
-}
 
-pub fn microseconds(seconds: f64) -> String {
-    match seconds * 1e6 {
-        time if time < 100.0 => format!("{time:.2}"),
-        time => format!("{time:.0}"),
+    pub fn timings(&self) -> impl Iterator<Item = (&Step, &Timing)> + Clone {
+        self.steps.iter().filter_map(|step| match &step.outcome {
+            Outcome::Timed(timing) => Some((step, timing)),
+            _ => None,
+        })
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use burn::tensor::DType;
+use rayon::slice::ParallelSliceMut;
 
 use super::array::Array;
 use super::oracle::{ascending, is_nan};
@@ -36,7 +37,7 @@ pub fn groups(input: &Array, dim: usize, rules: Rules) -> Groups {
     };
     let mut order: Vec<usize> = (0..len).collect();
     if !rules.consecutive {
-        order.sort_by(compare);
+        order.par_sort_by(compare);
     }
     let same = |a: &usize, b: &usize| {
         compare(a, b).is_eq() && !(rules.distinct_nans && item(*a).any(is_nan))

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use burn::tensor::DType;
+use rayon::slice::ParallelSliceMut;
 
 use super::array::{Array, Number};
 
@@ -55,7 +56,7 @@ pub fn answer(input: &Array, dim: usize, query: Query) -> Answer {
         if let Query::ArgMax { last: true } | Query::ArgMin { last: true } = query {
             row.reverse();
         }
-        row.sort_by(|&(a, _), &(b, _)| match query {
+        row.par_sort_by(|&(a, _), &(b, _)| match query {
             Query::Largest(_) | Query::ArgMax { .. } => ascending(b, a),
             Query::Smallest(_) | Query::Nth(_) | Query::Partition(_) => ascending(a, b),
             Query::ArgMin { .. } => is_nan(b).cmp(&is_nan(a)).then(ascending(a, b)),

@@ -297,7 +297,7 @@ def measure(request: Request, device: str, cub: Cub | None) -> dict[str, Seconds
     by_copy = [torch_calls(*copy, request) for copy in inputs]
     libraries["PyTorch"] = list(zip(*by_copy, strict=True))
     if cub and request.layout == "Dense" and not request.backward:
-        rotation = cub.calls(request.op, request.k, inputs)
+        rotation = cub.calls(request.op, inputs)
         libraries["CUB"] = [rotation] if rotation else []
     return {
         name: seconds

@@ -24,7 +24,6 @@ class Job(ctypes.Structure):
         ("stream", ctypes.c_void_p),
         ("items", ctypes.c_int),
         ("rows", ctypes.c_int),
-        ("k", ctypes.c_int),
         ("width", ctypes.c_int),
     )
 
@@ -53,13 +52,10 @@ class Cub:
                 return "cub_unique_f32"
             case "ArgMax" if f32 and x.ndim == 2:
                 return "cub_argmax" if len(x) == 1 else "cub_argmax_rows"
-            # DeviceTopK does not sort, so it is no peer for Largest.
-            case "Unsorted" if f32 and x.shape[:-1] == (1,):
-                return "cub_top_k" if hasattr(self.library, "cub_top_k") else None
         return None
 
     def calls(
-        self, op: str, k: int, inputs: list[tuple[torch.Tensor, torch.Tensor]]
+        self, op: str, inputs: list[tuple[torch.Tensor, torch.Tensor]]
     ) -> list[Callable[[], object]]:
         """A checked call for each copy of the input, or none if CUB lacks the op."""
         x = inputs[0][0]
@@ -67,27 +63,25 @@ class Cub:
         if name is None:
             return []
         # Shared, as PyTorch's allocator also hands every call the same output.
-        buffers = Buffers(x, k)
-        launches = [Launch(self.library, name, k, *copy, buffers) for copy in inputs]
+        buffers = Buffers(x)
+        launches = [Launch(self.library, name, *copy, buffers) for copy in inputs]
         for launch in launches:
             launch.run()
-            if not buffers.agree_with_torch(name, k, launch.x, launch.mask):
+            if not buffers.agree_with_torch(name, launch.x, launch.mask):
                 raise RuntimeError(f"{name} and PyTorch disagree on {x.shape}")
         return [launch.run for launch in launches]
 
 
 class Buffers:
-    def __init__(self, x: torch.Tensor, k: int) -> None:
+    def __init__(self, x: torch.Tensor) -> None:
         self.rows = len(x) if x.ndim > 1 else 1
         starts = torch.arange(self.rows + 1, dtype=torch.int32, device=x.device)
         self.row_starts = starts * (x.numel() // self.rows)
         self.values = x.new_empty(x.numel())
-        self.numbers = x.new_empty(max(self.rows, k), dtype=torch.int64)
+        self.numbers = x.new_empty(self.rows, dtype=torch.int64)
         self.temp = x.new_empty(0, dtype=torch.uint8)
 
-    def agree_with_torch(
-        self, name: str, k: int, x: torch.Tensor, mask: torch.Tensor
-    ) -> bool:
+    def agree_with_torch(self, name: str, x: torch.Tensor, mask: torch.Tensor) -> bool:
         bits = BITS[x.itemsize]
         given, values, numbers = x.view(bits), self.values.view(bits), self.numbers
         first = int(numbers[0])
@@ -106,14 +100,6 @@ class Buffers:
                 pairs = [(numbers[:1], x.argmax(1))]
             case "cub_argmax_rows":
                 pairs = [(numbers.view(torch.int32)[::2].long(), x.argmax(1))]
-            case "cub_top_k":
-                # Ties may go to any of their positions, but to each only once.
-                ranked = self.values[:k].sort(descending=True)[0]
-                pairs = [
-                    (ranked, x[0].topk(k)[0]),
-                    (values[:k], given[0, numbers[:k]]),
-                    (numbers[:k].sort()[0], numbers[:k].unique()),
-                ]
             case _:
                 raise ValueError(f"no check for {name}")
         return all(torch.equal(*pair) for pair in pairs)
@@ -126,7 +112,6 @@ class Launch:
         self,
         library: ctypes.CDLL,
         name: str,
-        k: int,
         x: torch.Tensor,
         mask: torch.Tensor,
         buffers: Buffers,
@@ -142,7 +127,6 @@ class Launch:
             stream=torch.cuda.current_stream().cuda_stream,
             items=x.numel(),
             rows=buffers.rows,
-            k=k,
             width=x.itemsize,
         )
         self.job = ctypes.byref(job)

@@ -9,12 +9,6 @@
 #include <cub/device/device_select.cuh>
 #include <cub/version.cuh>
 
-#if __has_include(<cub/device/device_topk.cuh>)
-#define HAS_TOP_K
-#include <cub/device/device_topk.cuh>
-#include <thrust/iterator/counting_iterator.h>
-#endif
-
 // Mirrors `Job` in cub.py. With a null `temp`, an entry point only sets `temp_bytes`.
 struct Job {
   void* temp;
@@ -28,7 +22,6 @@ struct Job {
   cudaStream_t stream;
   int items;
   int rows;
-  int k;
   int width;
 };
 
@@ -87,16 +80,4 @@ cudaError_t cub_argmax_rows(Job& job) {
                                             (cub::KeyValuePair<int, float>*)job.numbers, job.rows,
                                             job.row_starts, job.row_starts + 1, job.stream);
 }
-
-#ifdef HAS_TOP_K
-cudaError_t cub_top_k(Job& job) {
-  namespace ex = cuda::execution;
-  // The only guarantees that DeviceTopK implements.
-  auto any_order = ex::require(ex::determinism::not_guaranteed, ex::output_ordering::unsorted);
-  auto env = cuda::std::execution::env{cuda::stream_ref{job.stream}, any_order};
-  return cub::DeviceTopK::MaxPairs(job.temp, job.temp_bytes, (const float*)job.input,
-                                   (float*)job.values, thrust::counting_iterator<int64_t>(0),
-                                   job.numbers, job.items, job.k, env);
-}
-#endif
 }

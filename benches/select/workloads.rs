@@ -1,143 +1,44 @@
-//! The workloads.
+//! The lists of cases.
 
-use std::fmt;
-
-use burn::tensor::DType::{self, BF16, F16, F32, F64, I32, I64};
+use burn::tensor::DType::{BF16, F16, F32, F64, I8, I16, I32, I64, U8, U32, U64};
 use fastrand::Rng;
 
-use crate::support::inputs::Pattern::{self, *};
+use crate::case::MaskOp::{ArgWhere, Compress, Padded, Partition, Select, TrueIndices};
+use crate::case::{ARG_MAX, Case, Layout, UniqueOp, Work};
+use crate::support::inputs::Pattern::*;
 use crate::support::inputs::{pick, size};
-use crate::support::masks::Density::{self, Clustered, Random};
+use crate::support::masks::Density::{Clustered, Random};
 use crate::support::oracle::Query::{self, Largest, Nth, Smallest};
 
-use MaskOp::{Compress, Partition, Select, TrueIndices};
-
-const ARG_MAX: Query = Query::ArgMax { last: false };
 const ARG_MIN: Query = Query::ArgMin { last: false };
 
-#[derive(Clone, Copy)]
-pub enum Work {
-    Rank(Query),
-    Mask(MaskOp, Density),
-    Unique(UniqueOp),
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Workloads {
+    /// What models do.
+    Standard,
+    /// Shapes, dtypes and data drawn from `--seed`.
+    Random,
+    /// Every op in every dtype and layout, forward and backward.
+    Wide,
+    /// Series of sizes that cross the thresholds between plans.
+    Series,
+    /// A short list for a GPU, with inputs of 256 MB that show its bandwidth.
+    Gpu,
 }
 
-/// All take the slices along the middle dim, which are single values unless the case has an inner dim.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub enum UniqueOp {
-    Values,
-    Inverse,
-    /// With the inverse and the counts.
-    Counts,
-    Consecutive,
-}
-
-/// All take a mask along the middle dim, and all but `Compress` take a tensor of only that dim.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-pub enum MaskOp {
-    Select,
-    Partition,
-    Compress,
-    TrueIndices,
-}
-
-#[derive(Clone, Copy)]
-pub struct Case {
-    pub job: &'static str,
-    /// Selection is along the middle dim.
-    pub shape: [usize; 3],
-    pub work: Work,
-    pub dtype: DType,
-    pub pattern: Pattern,
-    /// Whether to time the backward pass along with the forward one.
-    pub backward: bool,
-}
-
-impl Case {
-    fn new(job: &'static str, rows: usize, len: usize, query: Query) -> Self {
-        Self {
-            job,
-            shape: [rows, len, 1],
-            work: Work::Rank(query),
-            dtype: F32,
-            pattern: Normal,
-            backward: false,
-        }
-    }
-
-    fn masked(job: &'static str, len: usize, op: MaskOp, density: Density) -> Self {
-        Self {
-            work: Work::Mask(op, density),
-            ..Self::new(job, 1, len, ARG_MAX)
-        }
-    }
-
-    fn unique(len: usize, op: UniqueOp, dtype: DType, pattern: Pattern) -> Self {
-        Self {
-            work: Work::Unique(op),
-            dtype,
-            pattern,
-            ..Self::new("unique", 1, len, ARG_MAX)
-        }
-    }
-
-    /// With `inner` rows side by side in memory.
-    fn across(mut self, inner: usize) -> Self {
-        self.shape[2] = inner;
-        self
-    }
-
-    /// How many times the usual time to spend. A large result comes fresh from the OS on every call,
-    /// and a virtual machine's host can take a second to settle on pages that it has backed.
-    pub fn patience(&self) -> f64 {
-        let large = self.shape.iter().product::<usize>() * self.dtype.size() >= 64 << 20;
-        let input_sized = self.backward
-            || matches!(
-                self.work,
-                Work::Mask(..) | Work::Unique(_) | Work::Rank(Query::Partition(_))
-            );
-        if large && input_sized { 10.0 } else { 1.0 }
-    }
-
-    pub fn family(&self) -> &'static str {
-        match (self.work, self.backward) {
-            (Work::Rank(_), true) => "top-k and backward",
-            (Work::Rank(Largest(_) | Smallest(_)), _) => "top-k",
-            (Work::Rank(Nth(_) | Query::Partition(_)), _) => "nth value and partition",
-            (Work::Rank(_), _) => "argmax",
-            (Work::Unique(_), _) => "unique",
-            (Work::Mask(..), true) => "compaction and backward",
-            (Work::Mask(..), _) => "compaction",
+impl Workloads {
+    pub fn cases(self, seed: u64) -> Vec<Case> {
+        match self {
+            Self::Standard => standard(),
+            Self::Random => random(seed),
+            Self::Wide => wide(),
+            Self::Series => series(),
+            Self::Gpu => gpu(),
         }
     }
 }
 
-impl fmt::Display for Case {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [rows, len, inner] = self.shape;
-        write!(f, "{}: {rows}x{len}", self.job)?;
-        if inner > 1 {
-            write!(f, "x{inner}")?;
-        }
-        match self.work {
-            Work::Rank(Largest(k)) => write!(f, " k={k}")?,
-            Work::Rank(Smallest(k)) => write!(f, " k={k} smallest")?,
-            Work::Rank(Query::ArgMax { .. }) => write!(f, " argmax")?,
-            Work::Rank(Query::ArgMin { .. }) => write!(f, " argmin")?,
-            Work::Rank(Nth(nth)) => write!(f, " nth={nth}")?,
-            Work::Rank(Query::Partition(nth)) => write!(f, " partition={nth}")?,
-            Work::Mask(op, density) => write!(f, " {op:?} {density:?}")?,
-            Work::Unique(op) => write!(f, " {op:?}")?,
-        }
-        write!(f, " {}", self.dtype.name())?;
-        if self.pattern != Normal {
-            write!(f, " {:?}", self.pattern)?;
-        }
-        Ok(())
-    }
-}
-
-pub fn standard() -> Vec<Case> {
+fn standard() -> Vec<Case> {
     let sampling = Case::new("sampling", 32, 50_257, Largest(50));
     let greedy = Case::new("greedy", 32, 50_257, ARG_MAX);
     let mut cases = vec![
@@ -190,8 +91,7 @@ pub fn standard() -> Vec<Case> {
         Case::new("backward", 1024, 24_576, Largest(32)),
         Case::new("backward", 1, 25_000_000, Largest(25_000)),
     ];
-    let backward = true;
-    cases.extend(trained.map(|case| Case { backward, ..case }));
+    cases.extend(trained.map(Case::trained));
     cases
 }
 
@@ -257,8 +157,7 @@ fn uniques() -> Vec<Case> {
     cases
 }
 
-/// Shapes, dtypes and data that nothing was tuned on.
-pub fn random(seed: u64) -> Vec<Case> {
+fn random(seed: u64) -> Vec<Case> {
     let rng = &mut Rng::with_seed(seed);
     let case = |_| {
         let len = 4 * size(rng, 250_000) + rng.usize(..4);
@@ -330,6 +229,146 @@ pub fn random(seed: u64) -> Vec<Case> {
             job: "random unique",
             ..Case::unique(1000 * size(rng, 8000), op, dtype, pattern)
         }
+    }));
+    cases
+}
+
+fn wide() -> Vec<Case> {
+    let half = Random(50);
+    let works = [
+        Work::Rank(Largest(10)),
+        Work::Unsorted(100),
+        Work::TopKMask(10),
+        Work::Rank(ARG_MAX),
+        Work::Rank(Nth(300)),
+        Work::Rank(Query::Partition(300)),
+        Work::Mask(Select, half),
+        Work::Mask(Padded, half),
+        Work::Mask(Partition, half),
+        Work::Mask(Compress, half),
+        Work::Mask(TrueIndices, half),
+        Work::Mask(ArgWhere, half),
+        Work::Unique(UniqueOp::Values),
+        Work::Unique(UniqueOp::Counts),
+        Work::Unique(UniqueOp::Consecutive),
+    ];
+    let mut cases = Vec::new();
+    for work in works {
+        let case = Case::of("wide", [700, 1100, 1], work);
+        cases.push(case);
+        if matches!(work, Work::Mask(TrueIndices | ArgWhere, _)) {
+            continue;
+        }
+        let dtypes = [F64, F16, BF16, I8, U8, I16, I32, U32, I64, U64];
+        cases.extend(dtypes.map(|dtype| Case { dtype, ..case }));
+        cases.extend([Layout::Transposed, Layout::Sliced].map(|layout| Case { layout, ..case }));
+        if work.has_gradient() {
+            cases.push(case.trained());
+        }
+    }
+    cases
+}
+
+/// Each series keeps its number of values, so that neighbours should take about equally long.
+fn series() -> Vec<Case> {
+    const VALUES: usize = 1 << 20;
+    let steps = |from: usize, to: usize| {
+        std::iter::successors(Some(from), |&at| Some(at + at.div_ceil(2)))
+            .take_while(move |&at| at <= to)
+    };
+    let mut cases = Vec::new();
+    let mut by_len = |job, least, query: fn(usize) -> Query| {
+        cases.extend(steps(least, VALUES).map(|len| Case::new(job, VALUES / len, len, query(len))));
+    };
+    by_len("series, argmax by length", 2, |_| ARG_MAX);
+    by_len("series, top-2 by length", 2, |_| Largest(2));
+    by_len("series, top-8 by length", 8, |_| Largest(8));
+    by_len("series, top-100 by length", 100, |_| Largest(100));
+    by_len("series, median by length", 2, |len| Nth(len / 2));
+    by_len("series, partition by length", 2, |len| {
+        Query::Partition(len / 2)
+    });
+    for (job, len) in [
+        ("series, k of 40", 40),
+        ("series, k of 1000", 1000),
+        ("series, k of 100000", 100_000),
+    ] {
+        cases.extend(steps(1, len).map(|k| Case::new(job, VALUES / len, len, Largest(k))));
+    }
+    for (job, query) in [
+        ("series, argmax by inner", ARG_MAX),
+        ("series, top-4 by inner", Largest(4)),
+    ] {
+        let case = |inner| Case::new(job, VALUES / 200 / inner, 200, query).across(inner);
+        cases.extend(steps(1, 5000).map(case));
+    }
+    let case = |inner| {
+        Case::masked(
+            "series, rows by inner",
+            VALUES / inner,
+            Compress,
+            Random(50),
+        )
+        .across(inner)
+    };
+    cases.extend(steps(1, 5000).map(case));
+    cases.extend(steps(1, 99).map(|kept| {
+        Case::masked(
+            "series, mask by density",
+            VALUES,
+            Select,
+            Random(kept as u32),
+        )
+    }));
+    cases
+}
+
+/// In order of interest, since a run with a deadline may not reach the end.
+fn gpu() -> Vec<Case> {
+    let sampling = Case::new("sampling", 64, 128_256, Largest(50));
+    let mut cases = vec![
+        Case::new("routing", 16, 256, Largest(8)),
+        Case::new("routing", 32_768, 256, Largest(8)),
+        Case::new("sampling", 1, 50_257, Largest(50)),
+        sampling,
+        Case::new("sampling", 256, 262_144, Largest(64)),
+        Case::new("indexer", 64, 131_072, Largest(2048)),
+        Case::new("greedy", 1, 128_256, ARG_MAX),
+        Case::new("greedy", 256, 262_144, ARG_MAX),
+        Case::masked("mask", 65_536, Select, Random(50)),
+        Case::masked("mask", 65_536, Padded, Random(50)),
+        Case::masked("mask", 1 << 26, Padded, Random(50)),
+        Case::unique(1000, UniqueOp::Inverse, I32, Zipf),
+        Case::unique(1_000_000, UniqueOp::Values, I32, Zipf),
+        Case::unique(1_000_000, UniqueOp::Inverse, I64, AnyBits),
+        Case::new("median", 4096, 4096, Nth(2048)),
+        Case::new("median", 1, 16_000_000, Query::Partition(8_000_000)),
+        Case::new("backward", 4096, 64, Largest(6)).trained(),
+        Case::masked("backward", 4_000_000, Select, Random(50)).trained(),
+        Case::new("routing", 32_768, 8, Largest(2)),
+        Case::new("indexer", 256, 8192, Largest(512)),
+        Case::new("autoencoder", 4096, 24_576, Largest(32)),
+        Case::new("neighbours", 20_000, 500, Smallest(10)),
+        Case::new("neighbours", 10, 1_000_000, Smallest(256)),
+        Case::new("proposals", 32, 8400, Largest(300)),
+        Case::new("sparsify", 1, 25_000_000, Largest(25_000)),
+        Case::new("sparsify", 1, 25_000_000, Largest(250_000)),
+        Case::new("segmentation", 8, 21, ARG_MAX).across(512 * 512),
+        Case::masked("mask", 1 << 26, Select, Random(1)),
+        Case::masked("mask", 4_000_000, Partition, Clustered(50)),
+        Case::masked("mask rows", 1_000_000, Compress, Random(50)).across(3),
+        Case::masked("mask rows", 100_000, Compress, Random(50)).across(256),
+        Case::unique(16_000_000, UniqueOp::Inverse, I32, Voxels),
+        Case::unique(1_000_000, UniqueOp::Counts, I32, HotKey),
+        Case::unique(1_000_000, UniqueOp::Consecutive, I32, Labels),
+        Case::new("median", 1, 16_000_000, Nth(8_000_000)),
+        Case::new("median", 200_000, 9, Query::Partition(4)),
+    ];
+    cases.extend([BF16, I64].map(|dtype| Case { dtype, ..sampling }));
+    let patterns = [Relu, MostlyMinusInfinity, Ascending, Equal];
+    cases.extend(patterns.map(|pattern| Case {
+        pattern,
+        ..sampling
     }));
     cases
 }
