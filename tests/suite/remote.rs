@@ -1,4 +1,4 @@
-//! Flex servers on loopback, each started once in this process.
+//! Servers on loopback, each started once in this process.
 
 use std::net::TcpListener;
 use std::sync::LazyLock;
@@ -26,10 +26,16 @@ pub fn plain_server() -> Device {
     DEVICE.clone()
 }
 
+/// It serves the device that `BURN_DEVICE` names.
 pub fn server_with_ops() -> Device {
     static DEVICE: LazyLock<Device> = LazyLock::new(|| {
-        let server = RemoteServer::new([Device::flex()]);
-        let device = connect(server.with_custom_ops(burn_select::remote::ops::<Flex>()));
+        let served = Device::default();
+        let server = RemoteServer::new([served.clone()]);
+        let device = connect(match crate::devices::is_cube(&served) {
+            #[cfg(feature = "cube")]
+            true => server.with_custom_ops(burn_select::remote::ops::<burn::backend::Cube>()),
+            _ => server.with_custom_ops(burn_select::remote::ops::<Flex>()),
+        });
         burn_select::remote::enable(&device);
         device
     });
