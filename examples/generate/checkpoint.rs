@@ -7,7 +7,10 @@ use anyhow::{Context, Result, ensure};
 use burn::module::Param;
 use burn::nn::{LayerNorm, LayerNormConfig, Linear};
 use burn::prelude::*;
-use indicatif::{ProgressBar, ProgressStyle};
+use hf_hub::HFClientSync;
+use hf_hub::progress::ProgressEvent::{self, Download};
+use hf_hub::progress::{DownloadEvent, ProgressHandler};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use safetensors::{Dtype, SafeTensors};
 
 /// The file `name` of `model`, which is a folder or a repository on the hub.
@@ -15,29 +18,36 @@ pub fn file(model: &str, name: &str) -> Result<PathBuf> {
     if Path::new(model).is_dir() {
         return Ok(Path::new(model).join(name));
     }
-    let cache = dirs::cache_dir().context("no cache folder; pass a folder as --model")?;
-    let path = cache.join("burn-select").join(model).join(name);
-    if !path.exists() {
-        download(
-            &format!("https://huggingface.co/{model}/resolve/main/{name}"),
-            &path,
-        )
-        .with_context(|| format!("{model} is not a folder, and the hub did not give its {name}"))?;
-    }
-    Ok(path)
+    let (owner, repository) = hf_hub::split_id(model);
+    let repository = HFClientSync::new()?.model(owner, repository);
+    let style = ProgressStyle::with_template("{msg}: {bytes} of {total_bytes}")?;
+    let bar = ProgressBar::no_length().with_style(style);
+    let bar = bar
+        .with_message(name.to_owned())
+        .with_finish(ProgressFinish::AndClear);
+    (repository
+        .download_file()
+        .filename(name)
+        .progress(Bar(bar))
+        .send())
+    .with_context(|| format!("{model} is not a folder, and the hub did not give its {name}"))
 }
 
-fn download(url: &str, path: &Path) -> Result<()> {
-    let mut response = ureq::get(url).call()?.into_reader();
-    let folder = path.parent().context("the file has no folder")?;
-    std::fs::create_dir_all(folder)?;
-    // Renamed only when whole, so that a broken download is never taken for the file.
-    let partial = tempfile::NamedTempFile::new_in(folder)?;
-    let progress = ProgressBar::no_length().with_message(url.to_owned());
-    progress.set_style(ProgressStyle::with_template("{msg}: {bytes}")?);
-    std::io::copy(&mut response, &mut progress.wrap_write(&partial))?;
-    partial.persist(path)?;
-    Ok(())
+struct Bar(ProgressBar);
+
+impl ProgressHandler for Bar {
+    fn on_progress(&self, event: &ProgressEvent) {
+        match event {
+            Download(DownloadEvent::Start { total_bytes, .. }) => self.0.set_length(*total_bytes),
+            Download(DownloadEvent::Progress { files }) => {
+                (files.iter()).for_each(|file| self.0.set_position(file.bytes_completed))
+            }
+            Download(DownloadEvent::AggregateProgress {
+                bytes_completed, ..
+            }) => self.0.set_position(*bytes_completed),
+            _ => {}
+        }
+    }
 }
 
 pub struct Weights<'a> {

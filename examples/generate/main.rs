@@ -24,7 +24,7 @@ use burn::tensor::activation::log_softmax;
 use burn_select::prelude::*;
 use clap::Parser;
 use indicatif::ProgressBar;
-use tokenizers::Tokenizer;
+use tokenizers::{DecodeOptions, EncodeOptions};
 
 use checkpoint::Weights;
 use device::DeviceName;
@@ -82,10 +82,9 @@ fn main() -> Result<()> {
         std::fs::read(&path).with_context(|| format!("reading {}", path.display()))
     };
     let config: Gpt2Config = serde_json::from_slice(&read("config.json")?)?;
-    let tokenizer = Tokenizer::from_bytes(read("tokenizer.json")?).map_err(Error::msg)?;
-    let prompt = tokenizer
-        .encode(&*arguments.prompt, false)
-        .map_err(Error::msg)?;
+    let tokenizer = tokenizers::from_bytes(read("tokenizer.json")?).map_err(Error::msg)?;
+    let encoding = tokenizer.encode(&*arguments.prompt, &EncodeOptions::no_specials());
+    let prompt = encoding.wait().map_err(Error::msg)?[0].ids().to_vec();
     let (batch, vocabulary) = (arguments.batch.get(), tokenizer.get_vocab_size(true));
     let k = match arguments.top_k {
         0 => vocabulary,
@@ -114,9 +113,10 @@ fn main() -> Result<()> {
         rng: fastrand::Rng::with_seed(arguments.seed),
     };
     let mut texts = Texts::new(batch, config.eos_token_id, &device);
-    let (mut cache, mut stream) = (Cache::default(), tokenizer.decode_stream(true));
+    let mut cache = Cache::default();
+    let mut stream = tokenizer.decode_stream(Vec::new(), DecodeOptions::default());
     let (mut timings, mut step_times) = (Timings::new(&device), Vec::new());
-    let mut input = vec![prompt.get_ids().to_vec(); batch];
+    let mut input = vec![prompt; batch];
 
     // A lone text is printed as it comes, which a bar would garble.
     let progress = if batch == 1 {
@@ -137,8 +137,8 @@ fn main() -> Result<()> {
 
         time_selection(&logits, (!arguments.greedy).then_some(k), &mut timings)?;
         texts.push(&tokens, log_softmax(logits, 1).gather(1, chosen));
-        if let [token] = tokens[..] {
-            let piece = stream.step(token).map_err(Error::msg)?;
+        if batch == 1 {
+            let piece = stream.step(&tokens).map_err(Error::msg)?;
             print!("{}", piece.unwrap_or_default());
             std::io::stdout().flush()?;
         }
@@ -151,7 +151,9 @@ fn main() -> Result<()> {
 
     for (number, ids) in (1..).zip(&texts.ids) {
         if batch > 1 {
-            let text = tokenizer.decode(ids, true).map_err(Error::msg)?;
+            let text = tokenizer
+                .decode(ids, &DecodeOptions::default())
+                .map_err(Error::msg)?;
             print!("{number}. {}{text}", arguments.prompt);
         }
         println!("\n");

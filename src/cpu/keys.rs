@@ -24,18 +24,18 @@ pub(crate) trait Lane:
     const MAX: Self;
 
     /// The low bits of `word`.
-    fn truncate(word: i64) -> Self;
+    fn low_bits(word: i64) -> Self;
     fn extend(self) -> i64;
 
     /// These bits at the top of the wider lane, where a [`KeyMap`] expects them.
     #[inline(always)]
     fn widen(self) -> Self::Wide {
-        Self::Wide::truncate(self.extend() << (Self::Wide::BITS - Self::BITS))
+        Self::Wide::low_bits(self.extend() << (Self::Wide::BITS - Self::BITS))
     }
 
     #[inline(always)]
     fn from_index(index: usize) -> Self {
-        Self::truncate(index as i64)
+        Self::low_bits(index as i64)
     }
 
     #[inline(always)]
@@ -52,7 +52,7 @@ macro_rules! lanes {
             const MAX: Self = <$lane>::MAX;
 
             #[inline(always)]
-            fn truncate(word: i64) -> Self {
+            fn low_bits(word: i64) -> Self {
                 word as Self
             }
 
@@ -139,7 +139,7 @@ pub(super) struct Keys<K> {
 impl<K: Lane> Keys<K> {
     #[inline(always)]
     pub fn new(map: &KeyMap) -> Self {
-        let top = |word: u64| K::truncate((word >> (64 - K::BITS)) as i64);
+        let top = |word: u64| K::low_bits((word >> (64 - K::BITS)) as i64);
         let signed = |word: u64| top(word) ^ K::MIN;
         Self {
             flip_positive: signed(map.flip_positive),
@@ -190,7 +190,7 @@ impl<K: Lane> Keys<K> {
         } else {
             self.flip_positive
         };
-        let raw = K::truncate((bits ^ flip).extend().wrapping_add(self.bias.extend()));
+        let raw = K::low_bits((bits ^ flip).extend().wrapping_add(self.bias.extend()));
         let key = raw.max(self.floor).min(self.ceiling);
         if key == self.low_zero {
             self.high_zero
@@ -202,7 +202,7 @@ impl<K: Lane> Keys<K> {
     /// For [`Order::Largest`](crate::spec::Order), the bits of a value that has this key.
     #[inline(always)]
     pub fn value(self, key: K) -> K {
-        let flipped = K::truncate(key.extend().wrapping_sub(self.bias.extend()));
+        let flipped = K::low_bits(key.extend().wrapping_sub(self.bias.extend()));
         flipped
             ^ if flipped < K::default() {
                 self.flip_negative
@@ -222,7 +222,7 @@ impl<K: Lane> Keys<K> {
     #[inline(always)]
     pub fn only_value(self, raw: K) -> Option<K> {
         let tied = raw <= self.floor || raw >= self.ceiling || raw == self.low_zero;
-        let flipped = K::truncate(raw.extend().wrapping_sub(self.bias.extend()));
+        let flipped = K::low_bits(raw.extend().wrapping_sub(self.bias.extend()));
         let positive = flipped ^ self.flip_positive;
         (!tied).then_some(if positive < K::default() {
             flipped ^ self.flip_negative

@@ -121,7 +121,7 @@ impl<K: Lane> Sorter<K> {
         self.entries.clear();
         self.entries.extend(
             keys.iter().zip(positions).map(|(&key, position)| {
-                (K::truncate((distance(key) >> lowest_bit) as i64), position)
+                (K::low_bits((distance(key) >> lowest_bit) as i64), position)
             }),
         );
         self.spare.resize(keys.len(), Default::default());
@@ -150,7 +150,7 @@ impl<K: Lane> Sorter<K> {
         }
         self.entries.iter().map(move |&(distance, position)| {
             (
-                K::truncate(most.extend().wrapping_sub(distance.extend() << lowest_bit)),
+                K::low_bits(most.extend().wrapping_sub(distance.extend() << lowest_bit)),
                 position,
             )
         })

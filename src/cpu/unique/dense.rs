@@ -161,7 +161,7 @@ impl<K: Lane> Window<K> {
             let mut word = word;
             loop {
                 for key in &mut distinct[at..at + 4] {
-                    *key = K::truncate(first.wrapping_add(word.trailing_zeros().into()));
+                    *key = K::low_bits(first.wrapping_add(word.trailing_zeros().into()));
                     word &= word.wrapping_sub(1);
                 }
                 at += 4;

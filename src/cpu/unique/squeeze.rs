@@ -87,7 +87,7 @@ pub(super) fn distinct<K: Lane>(
         let moved = fields
             .iter()
             .map(|&(mask, shift)| ((narrow as u64) << shift) & mask);
-        K::truncate(moved.fold(constant, |all, field| all | field) as i64) ^ K::MIN
+        K::low_bits(moved.fold(constant, |all, field| all | field) as i64) ^ K::MIN
     };
     dispatch!(search.level, _ => distinct.iter().map(widen).collect())
 }
