@@ -17,11 +17,36 @@ static ENABLED: RwLock<Vec<Device>> = RwLock::new(Vec::new());
 /// This crate's ops, for `RemoteServer::with_custom_ops`. `B` is the backend of the served devices,
 /// whose feature this crate needs too.
 ///
-/// Like Burn's own ops, these take a client's word for its tensors, so serve only clients you trust.
+#[cfg_attr(
+    all(
+        feature = "flex",
+        feature = "remote-server",
+        feature = "remote-websocket"
+    ),
+    doc = "```"
+)]
+#[cfg_attr(
+    not(all(
+        feature = "flex",
+        feature = "remote-server",
+        feature = "remote-websocket"
+    )),
+    doc = "```ignore"
+)]
+/// # use burn::{backend::Flex, prelude::*, remote::RemoteHost};
+/// # use burn::server::{RemoteServer, WebSocketTransport};
+/// # use burn_select::prelude::*;
+/// let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+/// let host = RemoteHost::websocket(&format!("ws://{}", listener.local_addr().unwrap()));
+/// let ops = burn_select::remote::ops::<Flex>();
+/// let server = RemoteServer::new([Device::flex()]).with_custom_ops(ops);
+/// std::thread::spawn(move || server.serve(WebSocketTransport::from_listener(listener)));
 ///
-/// ```
-/// let ops = burn_select::remote::ops::<burn::backend::Flex>();
-/// # let _ = ops;
+/// let device = Device::remote_options(&host).init().unwrap();
+/// burn_select::remote::enable(&device);
+/// assert_eq!(burn_select::path(&device).engine, burn_select::Engine::Server);
+/// let best = Tensor::<1>::from_data([5.0, 9.0, 7.0], &device).top_k_values(2);
+/// assert_eq!(best.to_data().as_slice::<f32>().unwrap(), [9.0, 7.0]);
 /// ```
 pub fn ops<B: BackendIr + SelectOps>() -> CustomOpRegistry<B> {
     let mut registry = CustomOpRegistry::new();

@@ -52,7 +52,7 @@ impl SelectOps for Flex {
     fn below_count(count: FlexTensor, len: usize, dtype: BoolDType) -> FlexTensor {
         let (count, dtype) = (read_count(count), DType::from(dtype));
         with_lane!(dtype.size(), T => {
-            let mut mask: Vec<T> = vec![0; len];
+            let mut mask: Vec<T> = cpu::zeroed(len);
             mask[..len.min(count)].fill(1);
             dense(mask, Shape::new([len]), dtype)
         })
@@ -173,9 +173,12 @@ fn padded(list: FlexTensor, count: usize, capacity: usize, padding: i32) -> Flex
     }
     let list = list.to_contiguous();
     with_lane!(list.dtype().size(), T => {
-        let mut output = Vec::with_capacity(capacity);
-        output.extend_from_slice(&cpu::as_lanes::<T>(list.bytes())[..count.min(capacity)]);
-        output.resize(capacity, T::truncate(padding.into()));
+        let mut output: Vec<T> = cpu::zeroed(capacity);
+        let (kept, rest) = output.split_at_mut(count.min(capacity).min(list.layout().num_elements()));
+        kept.copy_from_slice(&cpu::as_lanes(list.bytes())[..kept.len()]);
+        if padding != 0 {
+            rest.fill(T::low_bits(padding.into()));
+        }
         dense(output, Shape::new([capacity]), list.dtype())
     })
 }
@@ -214,7 +217,8 @@ fn take(
         return padded(firsts, count, capacity, 0);
     }
     let (shape, compaction) = (tensor.layout().shape(), grouping.compaction(capacity));
-    let firsts = &cpu::as_lanes::<i32>(firsts.bytes())[..count];
+    let firsts = firsts.to_contiguous();
+    let firsts = &cpu::as_lanes::<i32>(firsts.bytes())[..count.min(firsts.layout().num_elements())];
     with_lane!(tensor.dtype().size(), T => {
         let output = compact::listed::<T>(&flat(&tensor), firsts, compaction.geometry(shape));
         dense(output, compaction.output_shape(shape), tensor.dtype())
@@ -251,7 +255,7 @@ fn select(
         let bytes = match dtype.size() {
             4 => Bytes::from_elems(positions),
             size => with_lane!(size, P => {
-                let indices = positions.iter().map(|&position| P::truncate(position.into()));
+                let indices = positions.iter().map(|&position| P::low_bits(position.into()));
                 Bytes::from_elems(indices.collect::<Vec<P>>())
             }),
         };

@@ -2,16 +2,25 @@
 
 use bytemuck::Pod;
 
+use crate::Error;
+
 /// Hardware prefetchers stop at the end of a page, so a scan asks for the next one itself.
 const PREFETCH_BYTES: usize = 4096;
 
 /// 2^64 over the golden ratio. Multiplying by it scatters neighbours most evenly.
 pub(super) const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
-pub(super) fn zeroed<T: Pod>(len: usize) -> Vec<T> {
-    let mut output = bytemuck::zeroed_vec(len);
+/// A length may come from a caller, so where the allocator would abort, this panics.
+pub(crate) fn zeroed<T: Pod>(len: usize) -> Vec<T> {
+    let mut output = bytemuck::try_zeroed_vec(len).unwrap_or_else(|()| out_of_memory::<T>(len));
     prefer_huge_pages(&mut output);
     output
+}
+
+#[cold]
+pub(super) fn out_of_memory<T>(len: usize) -> ! {
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    panic!("{}", Error::OutOfMemory { bytes })
 }
 
 /// Faulting a large output in by 4 KiB pages would cost more than the selection.

@@ -27,6 +27,8 @@ mod unique;
 pub(crate) use keys::{Lane, as_lanes};
 
 pub(crate) use keys::read_lanes;
+#[cfg(feature = "flex")]
+pub(crate) use memory::zeroed;
 pub(crate) use schedule::select;
 #[cfg(feature = "flex")]
 pub(crate) use spread::spread;

@@ -1,6 +1,7 @@
 //! The inverse of a selection: values go back to their positions among zeros.
 
 use super::{keys::Lane, memory, threads};
+use crate::spec::count_values;
 
 /// Touching a fresh page costs about as much as scanning this many bytes.
 const WORK_PER_PAGE: usize = 1 << 14;
@@ -13,7 +14,7 @@ pub(crate) fn spread<T: Lane, P: Lane>(
     positions: &[P],
     [outer, len, inner]: [usize; 3],
 ) -> Vec<T> {
-    let mut output: Vec<T> = memory::zeroed(outer * len * inner);
+    let mut output: Vec<T> = memory::zeroed(count_values(&[outer, len, inner]));
     if positions.is_empty() {
         return output;
     }

@@ -17,8 +17,10 @@ use super::every_kernel::{self, device, groupings, short_name, upload};
 use super::{
     Outputs, Rest, Scan, Tuning, below_count, group_tuned, prefix, spread, take, top_k_tuned,
 };
+use crate::spec::ScanLayout;
+use crate::support::array::Array;
 use crate::support::inputs::{Pattern, generate};
-use crate::{Compaction, Locations, Selection, TopKOptions};
+use crate::{Compaction, Error, Locations, Selection, TopKOptions};
 
 /// More than a cube's units could overshoot by.
 const CANARY_BYTES: usize = 16 << 10;
@@ -30,10 +32,33 @@ thread_local! {
 }
 
 pub(super) fn allocate(client: &Client, bytes: usize) -> Handle {
-    let handle =
-        client.create_from_slice(&vec![DIRT.get(); bytes.next_multiple_of(16) + CANARY_BYTES]);
-    GUARDED.with_borrow_mut(|guarded| guarded.push((handle.clone(), bytes)));
+    guarded(client, vec![DIRT.get(); bytes])
+}
+
+/// A stray read of it shows too, as a result that changes with the dirt.
+pub(super) fn guarded(client: &Client, mut bytes: Vec<u8>) -> Handle {
+    let len = bytes.len();
+    bytes.resize(len.next_multiple_of(16) + CANARY_BYTES, DIRT.get());
+    let handle = client.create_from_slice(&bytes);
+    GUARDED.with_borrow_mut(|guarded| guarded.push((handle.clone(), len)));
     handle
+}
+
+fn check_canaries() {
+    for (handle, start) in GUARDED.take() {
+        let bytes = device().client().read_one(handle).unwrap();
+        assert!(
+            bytes[start..][..CANARY_BYTES]
+                .iter()
+                .all(|&byte| byte == DIRT.get()),
+            "a write past a buffer of {start} bytes"
+        );
+    }
+}
+
+fn read(tensor: CubeTensor) -> Vec<u8> {
+    let len = tensor.meta.num_elements() * tensor.dtype.size();
+    tensor.client.read_one(tensor.handle).unwrap()[..len].to_vec()
 }
 
 fn tensor(rng: &mut Rng, pattern: Pattern, dtype: DType, shape: [usize; 2]) -> CubeTensor {
@@ -139,17 +164,7 @@ fn run_with(dirt: u8) -> Vec<Vec<u8>> {
     for family in [rank, compact, unique] {
         family(rng, &tuning, &mut results);
     }
-    for (handle, start) in GUARDED.take() {
-        let bytes = client.read_one(handle).unwrap();
-        assert!(
-            bytes[start..].iter().all(|&byte| byte == dirt),
-            "a write past a buffer of {start} bytes"
-        );
-    }
-    let read = |tensor: CubeTensor| {
-        client.read_one(tensor.handle).unwrap()[..tensor.meta.num_elements() * tensor.dtype.size()]
-            .to_vec()
-    };
+    check_canaries();
     results.into_iter().map(read).collect()
 }
 
@@ -167,11 +182,92 @@ fn no_kernel_writes_past_a_buffer_or_reads_what_it_did_not_write() {
     let launched = Arc::new(Launched::default());
     let _observation = LaunchObservation::new(launched.clone());
     let clean = run_with(0);
-    assert_eq!(*launched.0.lock().unwrap(), every_kernel::names());
+    // Other tests launch kernels of their own meanwhile.
+    assert!(
+        launched
+            .0
+            .lock()
+            .unwrap()
+            .is_superset(&every_kernel::names())
+    );
     for dirt in [0xff, 0x01] {
         assert!(
             run_with(dirt) == clean,
             "results change with buffers that start as {dirt:#x}"
+        );
+    }
+}
+
+fn words(words: impl IntoIterator<Item = u32>) -> CubeTensor {
+    let bits: Vec<u64> = words.into_iter().map(u64::from).collect();
+    let (dtype, shape) = (DType::I32, vec![bits.len()]);
+    upload(&Array { dtype, shape, bits })
+}
+
+/// Wrong offsets leave places unwritten, so what lies past the values is a dirt of its own.
+#[test]
+fn no_kernel_strays_for_a_forged_scan_or_list() {
+    const LEN: usize = 3000;
+    let rng = &mut Rng::with_seed(121);
+    let (layout, shape) = (ScanLayout::new(LEN).unwrap(), Shape::new([LEN]));
+    DIRT.set(0xee);
+    let [values, rows] = [1, 3].map(|width| {
+        let (dtype, shape) = (DType::I32, vec![LEN, width]);
+        let bits = vec![0x0707_0707; LEN * width];
+        upload(&Array { dtype, shape, bits })
+    });
+    check_canaries();
+    DIRT.set(0x01);
+    for _ in 0..12 {
+        // Offsets a little past the buffers land in the canaries.
+        let bits = Vec::from_iter((0..layout.bit_words()).map(|_| rng.u32(..)));
+        let mut near = |len| Vec::from_iter((0..len).map(|_| rng.u32(..LEN as u32 + 900)));
+        let forged = words([bits, near(layout.words() - layout.bit_words())].concat());
+        let scan = Scan::resume(forged, LEN).unwrap();
+        let (firsts, count) = (words(near(99)), words(near(1)));
+        let all = Compaction::Values { capacity: LEN };
+        let coordinates = Locations::coordinates(shape.clone(), LEN);
+        scan.locate(&coordinates, IntDType::I32).unwrap();
+        for result in [
+            scan.select(&values, LEN),
+            scan.partition(&values, Rest::InOrder),
+            scan.partition(&values, Rest::Reversed),
+            scan.select_slices(&rows, 0, LEN),
+            scan.uncompact(
+                &words([0x0707_0707; LEN]),
+                Compaction::Partition,
+                shape.clone(),
+            ),
+            take(values.clone(), &firsts, &count, all),
+            prefix(values.clone(), &count, 2 * LEN, 0),
+        ] {
+            assert!(
+                !read(result.unwrap()).contains(&0xee),
+                "a read past the values"
+            );
+        }
+        check_canaries();
+    }
+}
+
+#[test]
+fn a_view_past_its_buffer_is_refused() {
+    let (inside, tuning) = (words([1; 8]), Tuning::new(&device().client()));
+    let mut outside = inside.clone();
+    outside.meta.strides[0] = CANARY_BYTES;
+    let shape = Shape::new([8]);
+    let best = Selection::arg_max(&shape, 0, false).unwrap();
+    let scan = Scan::of_flags(&inside).unwrap();
+    for refused in [
+        top_k_tuned(outside.clone(), best, Outputs::Values, &tuning).err(),
+        group_tuned(&outside, groupings(&shape)[0], &tuning).err(),
+        Scan::of_flags(&outside).err(),
+        scan.select(&outside, 8).err(),
+        spread(None, outside, 0, 8, DType::U32).err(),
+    ] {
+        assert!(
+            matches!(refused, Some(Error::Malformed { .. })),
+            "{refused:?}"
         );
     }
 }

@@ -78,10 +78,9 @@ pub(super) fn groupings(shape: &Shape) -> [Grouping; 3] {
     .map(Result::unwrap)
 }
 
-#[cfg(not(feature = "cuda"))]
 pub(super) fn upload(array: &crate::support::array::Array) -> burn_cubecl::tensor::CubeTensor {
     let (device, shape) = (device(), array.shape.clone().into());
-    let handle = device.client().create_from_slice(&array.bytes());
+    let handle = super::canaries::guarded(&device.client(), array.bytes());
     burn_cubecl::tensor::CubeTensor::new_contiguous(
         device.client(),
         device,

@@ -7,6 +7,7 @@ use cubecl::prelude::*;
 use cubecl::server::{CubeCountSelection, Handle};
 
 use super::Tuning;
+use super::hardware::properties;
 use super::kernel::KeysLaunch;
 use super::kernel::spread::clear_buffer;
 use super::plan::Planner;
@@ -17,29 +18,23 @@ use crate::spec::KeyMap;
 macro_rules! launch {
     ($kernel:ident $(::<$generic:ty>)?, $gpu:expr, $cubes:expr, $units:expr, $($argument:expr),* $(,)?) => {{
         let (count, dim) = ($gpu.cube_count($cubes), CubeDim::new_1d($units));
-        #[cfg(all(test, feature = "cuda"))]
-        $crate::gpu::ptx::note_launch(|device, target| {
-            let address = $gpu.address_type;
-            $kernel::create_dummy_kernel$(::<$generic>)?(device, target, count, dim, address, $($argument),*)
-        });
-        // SAFETY: each kernel guards its overshoot and bounds its loops and indices by the sizes
-        // passed here, which are those of its buffers.
-        #[cfg(not(all(test, feature = "cuda")))]
-        unsafe {
-            $kernel::launch_unchecked$(::<$generic>)?($gpu.client, count, dim, $gpu.address_type, $($argument),*)
+        'launch: {
+            #[cfg(test)]
+            if let Some(target) = $crate::gpu::offline::target() {
+                break 'launch $crate::gpu::offline::note_launch(target, |device, target| {
+                    let address = $gpu.address_type;
+                    $kernel::create_dummy_kernel$(::<$generic>)?(device, target, count, dim, address, $($argument),*)
+                });
+            }
+            // SAFETY: each kernel guards its overshoot, and bounds its indices by the sizes passed
+            // here. Those are of its buffers: `operand` checks the ones that this crate did not make.
+            break 'launch unsafe {
+                $kernel::launch_unchecked$(::<$generic>)?($gpu.client, count, dim, $gpu.address_type, $($argument),*)
+            };
         }
     }};
 }
 pub(super) use launch;
-
-/// The hardware to plan for.
-#[cfg_attr(all(test, feature = "cuda"), allow(unused_variables))]
-pub(super) fn properties(client: &Client) -> &DeviceProperties {
-    #[cfg(all(test, feature = "cuda"))]
-    return &super::ptx::H100;
-    #[cfg(not(all(test, feature = "cuda")))]
-    client.properties()
-}
 
 /// Refuses a buffer that the device could not bind.
 pub(crate) fn check_buffer(client: &Client, elements: usize, size: usize) -> Result<(), Error> {
@@ -49,23 +44,22 @@ pub(crate) fn check_buffer(client: &Client, elements: usize, size: usize) -> Res
 /// Refuses to number more values than the device's addresses can.
 pub(crate) fn check_addressable(client: &Client, len: usize) -> Result<(), Error> {
     let limit = u32::MAX as usize;
-    match len <= limit || client.properties().supports_address(AddressType::U64) {
+    match len <= limit || properties(client).supports_address(AddressType::U64) {
         true => Ok(()),
         false => Err(Error::TooManyValues { len, limit }),
     }
 }
 
 pub(crate) fn can_store(client: &Client, dtype: DType) -> bool {
-    client
-        .properties()
+    properties(client)
         .type_usage(dtype_to_storage_type(dtype))
         .contains(TypeUsage::Buffer)
 }
 
 /// The whole of `handle`, as items of `size` bytes.
 pub(super) fn buffer(handle: &Handle, size: usize) -> BufferArg {
-    #[cfg(all(test, feature = "cuda"))]
-    super::ptx::note_use(handle, handle.size_in_used() as usize);
+    #[cfg(test)]
+    super::offline::note_use(handle, handle.size_in_used() as usize);
     // SAFETY: the length comes from the handle itself.
     unsafe { BufferArg::from_raw_parts(handle.clone(), handle.size_in_used() as usize / size) }
 }
@@ -163,11 +157,12 @@ impl<'a> Gpu<'a> {
     }
 
     fn allocate(&self, bytes: usize) -> Handle {
-        #[cfg(all(test, feature = "cuda"))]
-        super::ptx::note_allocation(bytes);
-        #[cfg(all(test, not(feature = "cuda")))]
-        return super::canaries::allocate(self.client, bytes);
-        #[cfg(not(all(test, not(feature = "cuda"))))]
+        #[cfg(test)]
+        if super::offline::target().is_some() {
+            super::offline::note_allocation(bytes);
+        } else {
+            return super::canaries::allocate(self.client, bytes);
+        }
         self.client.empty(bytes)
     }
 }

@@ -5,18 +5,20 @@
 //! No cube waits for another, nothing is read back, and the only atomics are 32-bit adds and maxima.
 
 mod autotune;
-#[cfg(all(test, not(feature = "cuda")))]
+#[cfg(test)]
 mod canaries;
 mod collective;
 mod compact;
 mod data;
 #[cfg(test)]
 mod every_kernel;
+mod hardware;
 mod kernel;
 mod launch;
+#[cfg(test)]
+mod offline;
+mod operand;
 mod plan;
-#[cfg(all(test, feature = "cuda"))]
-mod ptx;
 mod select;
 mod sort;
 mod spread;
@@ -34,6 +36,7 @@ pub(crate) use unique::{prefix, take};
 #[cfg(feature = "fusion")]
 pub(crate) use {
     data::Produced,
+    hardware::max_bindings,
     launch::can_store,
     plan::Reading,
     select::{reading, top_k_of_produced},

@@ -3,9 +3,9 @@
 use cubecl::client::Client;
 use cubecl::ir::{DeviceProperties, features::Plane};
 
-use super::Tuning;
 use super::collective::CubeShape;
 use super::kernel::{lists::ListShape, window};
+use super::{Tuning, hardware};
 use crate::spec::{Goal, Rows, ScanLayout};
 
 const CHUNK_BYTES: usize = 16;
@@ -89,6 +89,8 @@ pub(crate) struct Reading {
     pub passes: usize,
     /// How many neighbouring values it reads at once.
     pub lanes: usize,
+    /// Whether it copes with two reads of a value that disagree.
+    pub forgiving: bool,
 }
 
 pub(super) struct ListsPlan {
@@ -149,12 +151,18 @@ impl Problem<'_> {
 pub(super) struct Planner<'a> {
     pub tuning: &'a Tuning,
     device: &'a DeviceProperties,
+    max_units: u32,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(tuning: &'a Tuning, client: &'a Client) -> Self {
-        let device = super::launch::properties(client);
-        Self { tuning, device }
+        let device = hardware::properties(client);
+        let max_units = tuning.max_units.clamp(1, hardware::max_units(client));
+        Self {
+            tuning,
+            device,
+            max_units,
+        }
     }
 
     pub fn plan(&self, problem: &Problem) -> Plan {
@@ -210,20 +218,24 @@ impl<'a> Planner<'a> {
     pub fn reading(&self, problem: &Problem, goal: Goal) -> Reading {
         let digits = |bits: u32| (8 * problem.value_bytes).div_ceil(bits as usize);
         let (across_cubes, lanes) = (digits(self.digit_bits(problem)) + 2, problem.lanes());
-        let (passes, lanes) = match goal {
+        let (passes, lanes, forgiving) = match goal {
             Goal::Best => match self.plan(problem) {
-                Plan::Lists(plan) => (1, plan.lanes),
-                Plan::Groups(_) => (1, lanes),
-                Plan::Window(_) => (2, lanes),
-                Plan::Radix => (across_cubes, lanes),
+                Plan::Lists(plan) => (1, plan.lanes, true),
+                Plan::Groups(_) => (1, lanes, self.window(problem).is_some()),
+                Plan::Window(_) => (2, lanes, true),
+                Plan::Radix => (across_cubes, lanes, false),
             },
             _ => match self.rank(problem) {
-                RankPlan::InUnit => (problem.rows.len, 1),
-                RankPlan::InCube { digit_bits, .. } => (digits(digit_bits) + 1, lanes),
-                RankPlan::AcrossCubes => (across_cubes, lanes),
+                RankPlan::InUnit => (problem.rows.len, 1, false),
+                RankPlan::InCube { digit_bits, .. } => (digits(digit_bits) + 1, lanes, false),
+                RankPlan::AcrossCubes => (across_cubes, lanes, false),
             },
         };
-        Reading { passes, lanes }
+        Reading {
+            passes,
+            lanes,
+            forgiving,
+        }
     }
 
     /// The cube that can deduplicate `len` keys by itself, and how many it has room for.
@@ -294,11 +306,9 @@ impl<'a> Planner<'a> {
 
     pub fn cube(&self, units: u32) -> CubeShape {
         let hardware = &self.device.hardware;
-        let most = (self.tuning.max_units.min(hardware.max_units_per_cube))
-            .min(hardware.max_cube_dim.0)
-            .max(1);
-        let units = 1 << units.min(most).ilog2();
-        let plane = match self.tuning.plane_ops {
+        let units = 1 << units.min(self.max_units).ilog2();
+        let in_order = hardware::is_cuda_or_hip(self.device);
+        let plane = match self.tuning.plane_ops && (in_order || units >= hardware.plane_size_max) {
             true => hardware.plane_size_min.clamp(1, units),
             false => 1,
         };
@@ -307,6 +317,7 @@ impl<'a> Planner<'a> {
             units,
             plane,
             plane_sync,
+            renumbered: plane > 1 && !in_order,
         }
     }
 

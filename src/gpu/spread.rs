@@ -1,14 +1,14 @@
 use burn::backend::TensorMetadata;
 use burn::backend::cubecl::dtype_to_storage_type;
-use burn_cubecl::kernel::untile;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::DType;
 use cubecl::prelude::*;
 
-use super::Tuning;
 use super::kernel::spread::{mark_below, spread_values};
-use super::launch::{Gpu, buffer, launch};
+use super::launch::{Gpu, buffer, check_addressable, launch};
+use super::{Tuning, operand};
 use crate::Error;
+use crate::spec::count_values;
 
 /// Zeros of `dtype` with `len` places along `dim`, and `values` (or ones) at `indices`.
 pub(crate) fn spread(
@@ -18,19 +18,26 @@ pub(crate) fn spread(
     len: usize,
     dtype: DType,
 ) -> Result<CubeTensor, Error> {
-    let (values, indices) = (values.map(untile), untile(indices));
+    let (values, indices) = (
+        values.map(operand::strided).transpose()?,
+        operand::strided(indices)?,
+    );
+    if let Some(values) = &values {
+        operand::check_same_device(values, &indices)?;
+    }
     let mut shape = indices.shape();
     let (count, k) = (shape.num_elements(), shape[dim]);
     shape[dim] = len;
     let (client, device) = (indices.client.clone(), indices.device.clone());
+    check_addressable(&client, count)?;
     let tuning = Tuning::new(&client);
     let longest = (values.iter().chain([&indices]))
         .map(|tensor| tensor.handle.size() as usize / tensor.dtype.size())
-        .fold(shape.num_elements(), usize::max);
+        .fold(count.max(count_values(&shape)), usize::max);
     let gpu = Gpu::new(&client, &tuning, longest);
 
     let types = [gpu.carrier(dtype)?, dtype_to_storage_type(indices.dtype)];
-    let output = gpu.zeroed(shape.num_elements(), dtype.size())?;
+    let output = gpu.zeroed(count_values(&shape), dtype.size())?;
     if count > 0 && len > 0 {
         let units = gpu.planner.streaming_cube().units;
         launch!(
@@ -58,6 +65,7 @@ pub(crate) fn below_count(
     len: usize,
     dtype: DType,
 ) -> Result<CubeTensor, Error> {
+    operand::check_count(&count)?;
     let (client, tuning) = (&count.client, Tuning::new(&count.client));
     let gpu = Gpu::new(client, &tuning, len);
     let types = [gpu.carrier(dtype)?, dtype_to_storage_type(count.dtype)];

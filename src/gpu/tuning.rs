@@ -3,14 +3,15 @@
 //! The values are reasoned from bytes moved and instructions issued. No GPU has measured them yet.
 
 use cubecl::client::Client;
-use cubecl::ir::features::Plane;
+
+use super::hardware;
 
 /// The thresholds that pick a plan. Any values give the same bits: those that the device cannot
 /// meet are lowered to what it can.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tuning {
-    /// Whether kernels use plane ops. The device must be able to run them.
+    /// Whether kernels use plane ops. The device must be able to run them, in full planes.
     pub plane_ops: bool,
     /// Whether to use 64-bit addresses even where 32 would do, if the device has them.
     pub wide_addresses: bool,
@@ -45,13 +46,17 @@ pub struct Tuning {
 impl Tuning {
     /// The default thresholds for a device. [`top_k_tuned`](super::top_k_tuned) has an example.
     pub fn new(client: &Client) -> Self {
-        let properties = super::launch::properties(client);
+        let properties = hardware::properties(client);
         let multiprocessors = properties.hardware.num_streaming_multiprocessors;
         Self {
-            plane_ops: properties.features.plane.contains(Plane::Ops),
+            plane_ops: hardware::has_full_planes(client),
             wide_addresses: false,
             // Graphics APIs may grant a register-hungry pipeline fewer units than they advertise.
-            max_units: if multiprocessors.is_some() { 1024 } else { 512 },
+            max_units: if hardware::is_cuda_or_hip(properties) {
+                1024
+            } else {
+                512
+            },
             // More than this needs an opt-in on CUDA and leaves room for few cubes.
             shared_bytes: 48 << 10,
             resident_units: multiprocessors.unwrap_or(32) as usize * 2048,

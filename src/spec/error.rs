@@ -84,6 +84,24 @@ pub enum Error {
         /// The device's largest buffer.
         limit: u64,
     },
+    /// A result would be larger than the host can allocate.
+    #[error(
+        "it needs {bytes} bytes, which the host cannot allocate; split the batch or ask for less"
+    )]
+    OutOfMemory {
+        /// The size needed.
+        bytes: u64,
+    },
+    /// A scan, a list or a count is not as an earlier op made it, or a view reaches past its buffer.
+    #[error("a {dtype:?} tensor of shape {:?} is not a {expected}; pass it on as it was made", shape.as_slice())]
+    Malformed {
+        /// What it was given as.
+        expected: &'static str,
+        /// The tensor's shape.
+        shape: Shape,
+        /// The tensor's dtype.
+        dtype: DType,
+    },
     /// The dtype has no order, or the device cannot hold it.
     #[error("{0:?} is not supported here; cast to a float or int dtype that the device supports")]
     DType(DType),

@@ -1,7 +1,7 @@
 use smallvec::SmallVec;
 
 /// Inline, because a small call is mostly its allocations.
-type Axes = SmallVec<[Axis; 3]>;
+type Axes = SmallVec<Axis, 3>;
 
 /// One batch dimension of a strided tensor.
 #[derive(Clone, Copy, Debug)]

@@ -10,6 +10,8 @@ use crate::{Engine, Error, SelectOps};
 /// The dtype of indices and counts that the caller never sees. It holds any position.
 pub(super) const INTERNAL_INDEX: IntDType = IntDType::I32;
 
+const SURELY_GRANTED_BYTES: usize = 1 << 30;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Route {
     /// Through [`SelectOps`](crate::SelectOps).
@@ -53,7 +55,18 @@ pub(super) fn check_buffer(device: &Device, shape: &[usize], dtype: DType) -> Re
     if let Some(client) = cube_client(device) {
         return crate::gpu::check_buffer(&client, elements, dtype.size());
     }
-    Error::unless_fits(elements, dtype.size(), isize::MAX as u64)
+    Error::unless_fits(elements, dtype.size(), isize::MAX as u64)?;
+    // Where the host's allocator refuses, Burn's own ops abort the process. Asking touches no page.
+    let bytes = elements * dtype.size();
+    if bytes >= SURELY_GRANTED_BYTES && Route::engine(device) != Engine::Server {
+        let mut trial = Vec::<u8>::new();
+        let granted = trial.try_reserve_exact(bytes);
+        std::hint::black_box(trial);
+        granted.map_err(|_| Error::OutOfMemory {
+            bytes: bytes as u64,
+        })?;
+    }
+    Ok(())
 }
 
 /// Refuses a broadcast tensor with more values than the device can number.

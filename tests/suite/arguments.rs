@@ -18,6 +18,7 @@ on_every_device!(
     a_unique_that_cannot_run,
     a_row_past_the_limit,
     a_mask_that_does_not_fit,
+    a_mask_past_the_limit,
     a_mask_on_another_device,
     indices_follow_the_int_dtype_or_are_refused,
 );
@@ -170,6 +171,36 @@ fn a_mask_that_does_not_fit(device: &Device) {
         || column.masked_select(row.bool()),
         &["4294967296", "limit"],
     );
+}
+
+fn a_mask_past_the_limit(device: &Device) {
+    let mask: Tensor<1, Bool> = Tensor::<1>::ones([1], device)
+        .bool()
+        .expand([(1_usize << 31) + 1]);
+    let phrases = ["2147483649", "past the limit", "slices"];
+    assert_refused(device, || mask.clone().true_indices(), &phrases);
+    assert_refused(device, || mask.arg_where_padded(9), &phrases);
+}
+
+#[test]
+fn a_capacity_past_the_hosts_memory() {
+    in_own_process(|| {
+        for device in &[Device::flex(), crate::devices::fallback()] {
+            let (x, capacity) = (|| Tensor::<1>::ones([2], device), 1 << 46);
+            let phrases = ["_padded:", "bytes", "ask for less"];
+            assert_refused(
+                device,
+                || x().masked_select_padded(x().bool(), capacity),
+                &phrases,
+            );
+            assert_refused(
+                device,
+                || x().bool().true_indices_padded(capacity),
+                &phrases,
+            );
+            assert_refused(device, || x().unique_all_padded(capacity), &phrases);
+        }
+    });
 }
 
 fn a_mask_on_another_device(device: &Device) {

@@ -34,12 +34,44 @@ pub fn fallback() -> Device {
     Device::ndarray()
 }
 
-/// The CubeCL device that `BURN_DEVICE` names, or Burn's default.
+/// The CubeCL device that `BURN_DEVICE` names, or Burn's default. With `BURN_SELECT_OWN_DEVICE`
+/// set, it is one that an application made.
 #[cfg(feature = "cube")]
 pub fn cube() -> Device {
+    #[cfg(feature = "wgpu")]
+    if std::env::var_os("BURN_SELECT_OWN_DEVICE").is_some() {
+        return own_wgpu_device();
+    }
     let device = Device::default();
     assert!(is_cube(&device), "{device:?} is not a CubeCL device");
     device
+}
+
+/// With WebGPU's default limits. It has the adapter's features, since Burn takes them for granted.
+#[cfg(feature = "wgpu")]
+fn own_wgpu_device() -> Device {
+    use burn::tensor::wgpu::{WgpuSetup, wgpu};
+    use cubecl::future::block_on;
+
+    static DEVICE: std::sync::LazyLock<Device> = std::sync::LazyLock::new(|| {
+        let instance = wgpu::Instance::default();
+        let adapter = block_on(instance.request_adapter(&Default::default())).unwrap();
+        let wanted = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & !wgpu::Features::all_experimental_mask(),
+            required_limits: wgpu::Limits::defaults(),
+            ..Default::default()
+        };
+        let (device, queue) = block_on(adapter.request_device(&wanted)).unwrap();
+        let setup = WgpuSetup {
+            backend: adapter.get_info().backend,
+            instance,
+            adapter,
+            device,
+            queue,
+        };
+        Device::wgpu_options().setup(setup).init().unwrap()
+    });
+    DEVICE.clone()
 }
 
 pub fn is_cube(device: &Device) -> bool {
@@ -78,6 +110,11 @@ pub fn role() -> Option<String> {
 
 /// Runs the calling test again in a new process, and gives what it printed.
 pub fn rerun_as(role: &str) -> String {
+    try_rerun_as(role).unwrap_or_else(|printed| panic!("{printed}"))
+}
+
+/// The same, for a run that may fail or crash.
+pub fn try_rerun_as(role: &str) -> Result<String, String> {
     let test = std::thread::current().name().unwrap().to_owned();
     let output = std::process::Command::new(std::env::current_exe().unwrap())
         .args([&test, "--exact", "--nocapture"])
@@ -85,10 +122,8 @@ pub fn rerun_as(role: &str) -> String {
         .output()
         .unwrap();
     let printed = String::from_utf8_lossy(&output.stdout).into_owned();
-    assert!(
-        output.status.success() && printed.contains("1 passed"),
-        "{printed}{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    printed
+    match output.status.success() && printed.contains("1 passed") {
+        true => Ok(printed),
+        false => Err(printed + &String::from_utf8_lossy(&output.stderr)),
+    }
 }

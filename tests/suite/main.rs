@@ -9,6 +9,8 @@ mod devices;
 mod arguments;
 mod check;
 mod conformance;
+#[cfg(any(feature = "flex", feature = "cube"))]
+mod forged;
 mod gradients;
 mod hard_inputs;
 mod masked;

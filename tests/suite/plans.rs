@@ -171,8 +171,10 @@ pub fn has_planes(client: &Client) -> bool {
 }
 
 pub fn download(tensor: CubeTensor) -> Array {
+    // CUDA pads a buffer that Burn uploaded.
+    let len = tensor.meta.num_elements() * tensor.dtype.size();
     let bytes = tensor.client.read_one(tensor.handle).unwrap();
-    Array::from_bytes(tensor.dtype, tensor.meta.shape(), &bytes)
+    Array::from_bytes(tensor.dtype, tensor.meta.shape(), &bytes[..len])
 }
 
 /// Runs one random case of `plan`, and checks it.

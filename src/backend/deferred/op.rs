@@ -85,14 +85,17 @@ impl Settings for Selection {
 
     fn from_words(words: &[usize]) -> Option<Self> {
         let [dim, k, order, sorted, last, goal] = words.try_into().ok()?;
-        Some(Self {
+        let selection = Self {
             dim,
             k,
             order: *[Order::Largest, Order::Smallest, Order::SmallestOrNan].get(order)?,
             sorted: sorted != 0,
             last: last != 0,
             goal: *[Goal::Best, Goal::Nth, Goal::Partition].get(goal)?,
-        })
+        };
+        // No constructor makes the others, and the engines count on that.
+        let is_best = selection.goal == Goal::Best;
+        ((is_best || k > 0) && (last == 0 || (is_best && k == 1))).then_some(selection)
     }
 }
 
@@ -126,7 +129,7 @@ impl Settings for Locations {
 
     fn from_words(words: &[usize]) -> Option<Self> {
         let (&[flat, capacity], sizes) = words.split_first_chunk()?;
-        Some(Self {
+        (!sizes.is_empty()).then(|| Self {
             mask_shape: Shape::from(sizes.to_vec()),
             flat: flat != 0,
             capacity,
@@ -149,13 +152,21 @@ impl Settings for Grouping {
         use Arrangement::{Ascending, Consecutive, FirstOccurrence};
         let (&[arrangement, distinct_nans, firsts, inverse, counts], dim) =
             words.split_first_chunk()?;
-        Some(Self {
+        let grouping = Self {
             dim: dim.first().copied(),
             arrangement: *[Ascending, FirstOccurrence, Consecutive].get(arrangement)?,
             distinct_nans: distinct_nans != 0,
             firsts: firsts != 0,
             inverse: inverse != 0,
             counts: counts != 0,
-        })
+        };
+        // As for a selection.
+        let plain = dim.is_empty() && !grouping.distinct_nans;
+        match grouping.arrangement {
+            Ascending => plain || grouping.firsts,
+            FirstOccurrence => grouping.firsts,
+            Consecutive => plain,
+        }
+        .then_some(grouping)
     }
 }

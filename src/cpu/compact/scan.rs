@@ -104,7 +104,16 @@ impl<'a> Scan<'a> {
         let layout = layout.expect("the scan is of a mask of this length");
         let (bits, offsets) = words.split_at(layout.bit_words() / 2);
         let offsets = &bytemuck::cast_slice(offsets)[..=layout.tiles];
-        Self { bits, offsets, len }
+        let scan = Self { bits, offsets, len };
+        // Other words may give other results, but must not give a loop with no end.
+        let rises = |(tile, &[before, after]): (usize, &[u32; 2])| {
+            before <= after && (after - before) as usize <= scan.places(tile).len()
+        };
+        assert!(
+            offsets[0] == 0 && offsets.array_windows().enumerate().all(rises),
+            "the scan is as it was made"
+        );
+        scan
     }
 
     pub(super) fn tiles(self) -> usize {

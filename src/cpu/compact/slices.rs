@@ -5,7 +5,7 @@ use super::values::{SLACK, values_of_slabs, write_positions};
 use super::{Flat, Scan};
 use crate::cpu::keys::Lane;
 use crate::cpu::{memory, threads};
-use crate::spec::Geometry;
+use crate::spec::{Geometry, count_values};
 
 /// Handling a slice costs about as much as scanning this many bytes.
 const WORK_PER_SLICE: usize = 32;
@@ -40,16 +40,17 @@ pub(super) fn fill_slices<T: Lane, State: Default>(
     [outer, len, inner]: [usize; 3],
     fill: impl Fn(&mut State, usize, usize, &mut [T]) + Sync,
 ) -> Vec<T> {
-    if outer * len * inner == 0 {
-        return Vec::new();
-    }
-    let threads = threads::threads_for(outer * len * (2 * inner * size_of::<T>() + WORK_PER_SLICE));
-    let piece_slices = PIECE_BYTES.div_ceil(inner * size_of::<T>());
-    // So that pieces of single values are mostly whole tiles.
-    let task_slices = (outer * len)
-        .div_ceil(threads::tasks_for(threads))
-        .next_multiple_of(len.min(piece_slices));
-    build(outer * len * inner, |mut output| {
+    build(count_values(&[outer, len, inner]), |mut output| {
+        if output.len() == 0 {
+            return;
+        }
+        let threads =
+            threads::threads_for(outer * len * (2 * inner * size_of::<T>() + WORK_PER_SLICE));
+        let piece_slices = PIECE_BYTES.div_ceil(inner * size_of::<T>());
+        // So that pieces of single values are mostly whole tiles.
+        let task_slices = (outer * len)
+            .div_ceil(threads::tasks_for(threads))
+            .next_multiple_of(len.min(piece_slices));
         let starts = (0..outer * len).step_by(task_slices);
         let tasks = starts.map(|start| (start, output.split_off(task_slices * inner)));
         threads::run(threads, tasks, |(start, mut output)| {
@@ -180,7 +181,7 @@ pub(crate) fn coordinates<P: Lane>(scan: Scan, sizes: &[usize], capacity: usize)
     fill_kept(
         scan,
         [1, capacity, sizes.len()],
-        P::truncate(-1),
+        P::low_bits(-1),
         |_, positions, output| {
             // Neighbours mostly share their outer coordinates, so divisions are rare.
             let (mut row, mut outer) = (0..0, vec![P::default(); outer_sizes.len()]);
@@ -189,7 +190,7 @@ pub(crate) fn coordinates<P: Lane>(scan: Scan, sizes: &[usize], capacity: usize)
                     let mut rest = *position as u32 / width as u32;
                     row = rest as usize * width..(rest as usize + 1) * width;
                     for (coordinate, &size) in outer.iter_mut().zip(outer_sizes).rev() {
-                        *coordinate = P::truncate((rest % size as u32).into());
+                        *coordinate = P::low_bits((rest % size as u32).into());
                         rest /= size as u32;
                     }
                 }

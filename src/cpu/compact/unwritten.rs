@@ -2,6 +2,7 @@
 //! memory on one thread; this way it only brings in the cache lines that are about to be written.
 
 use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::Pod;
 
@@ -15,16 +16,28 @@ pub(super) struct Unwritten<'a, T: Pod> {
     places: &'a mut [MaybeUninit<T>],
     /// How many of the first places are initialized.
     ready: usize,
+    /// How many places it has initialized and given up. They go to `all_written` when it is dropped.
+    written: usize,
+    all_written: &'a AtomicUsize,
 }
 
-/// The `len` values that `write` leaves. It must not leak what it is given.
+/// The `len` values that `write` leaves. It panics if `write` leaks what it is given.
 pub(super) fn build<T: Pod>(len: usize, write: impl FnOnce(Unwritten<T>)) -> Vec<T> {
-    let mut output = Vec::with_capacity(len);
-    let places = &mut output.spare_capacity_mut()[..len];
+    let mut output = Vec::new();
+    if output.try_reserve_exact(len).is_err() {
+        memory::out_of_memory::<T>(len);
+    }
+    let (places, all_written) = (&mut output.spare_capacity_mut()[..len], AtomicUsize::new(0));
     memory::prefer_huge_pages(places);
-    write(Unwritten { places, ready: 0 });
-    // SAFETY: every place belonged to one `Unwritten`, which initialized it before giving it up or
-    // when dropped. No caller leaks one, and none can outlive `write`.
+    write(Unwritten {
+        places,
+        ready: 0,
+        written: 0,
+        all_written: &all_written,
+    });
+    assert_eq!(all_written.into_inner(), len, "a part of the output leaked");
+    // SAFETY: a place belongs to one `Unwritten` at a time, and is counted once, after it is
+    // initialized. All `len` were counted.
     unsafe { output.set_len(len) };
     output
 }
@@ -36,14 +49,15 @@ impl<T: Pod> Unwritten<'_, T> {
 
     /// Takes the first `len` places, or all if there are fewer.
     pub fn split_off(&mut self, len: usize) -> Self {
-        let places;
-        (places, self.places) = {
-            let all = std::mem::take(&mut self.places);
-            all.split_at_mut(len.min(all.len()))
-        };
-        let ready = self.ready.min(places.len());
+        let len = len.min(self.places.len());
+        let (places, ready) = (self.places.split_off_mut(..len), self.ready.min(len));
         self.ready -= ready;
-        Self { places, ready }
+        Self {
+            places: places.expect("there are that many"),
+            ready,
+            written: 0,
+            all_written: self.all_written,
+        }
     }
 
     /// The first `len` places, or all if there are fewer. They are zero unless written before.
@@ -62,12 +76,25 @@ impl<T: Pod> Unwritten<'_, T> {
     /// Gives up the first `len` places as they are.
     #[inline]
     pub fn advance(&mut self, len: usize) {
-        drop(self.split_off(len));
+        let len = self.front(len).len();
+        self.places = &mut std::mem::take(&mut self.places)[len..];
+        self.ready -= len;
+        self.written += len;
     }
 }
 
 impl<T: Pod> Drop for Unwritten<'_, T> {
     fn drop(&mut self) {
-        self.front(usize::MAX);
+        self.advance(usize::MAX);
+        if self.written > 0 {
+            // Whatever ends the borrow on another thread also orders this before `build` reads it.
+            self.all_written.fetch_add(self.written, Ordering::Relaxed);
+        }
     }
+}
+
+#[test]
+#[should_panic = "leaked"]
+fn a_leaked_part_is_not_taken_for_written() {
+    build::<u8>(9, |mut output| std::mem::forget(output.split_off(4)));
 }

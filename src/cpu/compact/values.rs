@@ -48,9 +48,9 @@ pub(super) fn values_of_slabs<T: Lane>(source: &Flat<T>, scan: Scan, geometry: G
         capacity,
         ..
     } = geometry;
-    let threads = threads::threads_for(outer * (len + 2 * capacity) * size_of::<T>());
-    let task_slabs = outer.div_ceil(threads::tasks_for(threads)).max(1);
-    build(outer * capacity, |mut output| {
+    build(outer.saturating_mul(capacity), |mut output| {
+        let threads = threads::threads_for((outer * len + 2 * output.len()) * size_of::<T>());
+        let task_slabs = outer.div_ceil(threads::tasks_for(threads)).max(1);
         if outer < threads {
             return (0..outer).for_each(|slab| {
                 move_slab(source, slab * len, scan, output.split_off(capacity), false)
@@ -88,7 +88,7 @@ pub(crate) fn positions<P: Lane>(scan: Scan, capacity: usize) -> Vec<P> {
                 }
             },
         );
-        output.front(capacity).fill(P::truncate(-1));
+        output.front(capacity).fill(P::low_bits(-1));
     })
 }
 

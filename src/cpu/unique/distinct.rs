@@ -206,8 +206,8 @@ impl<K: Lane> Sample<K> {
         // The keys that the sample missed are mostly just outside it.
         let margin = offset(high, low) / 8;
         Some([
-            K::truncate(low.extend() - margin.min(offset(low, least)) as i64),
-            K::truncate(high.extend() + margin.min(offset(most, high)) as i64),
+            K::low_bits(low.extend() - margin.min(offset(low, least)) as i64),
+            K::low_bits(high.extend() + margin.min(offset(most, high)) as i64),
         ])
     }
 

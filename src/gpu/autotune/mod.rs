@@ -183,5 +183,5 @@ pub(super) fn top_k((tensor, selection, outputs): Input) -> Result<Selected, Err
     Ok(selected)
 }
 
-#[cfg(all(test, not(feature = "cuda")))]
+#[cfg(test)]
 mod tests;

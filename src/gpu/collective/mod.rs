@@ -11,7 +11,7 @@ mod team;
 use cubecl::prelude::*;
 
 pub(super) use bitonic::sort_best_first;
-pub(super) use histogram::{NO_BIN, clear_bins, find_bin};
+pub(super) use histogram::{Counter, NO_BIN, clear_bins, find_bin};
 pub(super) use scan::exclusive_sum;
 pub(super) use team::{Team, TeamLaunch, beats};
 
@@ -24,6 +24,22 @@ pub(super) struct CubeShape {
     pub plane: u32,
     /// Whether the device has a barrier for a plane.
     pub plane_sync: bool,
+    /// Whether units are numbered by plane and lane, because `UNIT_POS` need not follow those.
+    pub renumbered: bool,
+}
+
+/// This unit's place in the order that the collectives go by, where each plane is one run.
+///
+/// CUDA and HIP cut a cube into planes by `UNIT_POS`. Vulkan and Metal promise only that the planes
+/// are full, if the cube is a multiple of their size. There the last plane comes first, so that a
+/// kernel that takes this for `UNIT_POS` fails on every such device, and not just on a rare one.
+#[cube]
+pub fn unit(#[comptime] cube: CubeShape) -> u32 {
+    if comptime!(cube.renumbered) {
+        cube.units - (PLANE_POS + 1) * PLANE_DIM + UNIT_POS_PLANE
+    } else {
+        UNIT_POS
+    }
 }
 
 /// CubeCL gives a plane op only the units that arrive together, and a plane that has diverged need

@@ -1,6 +1,6 @@
 use cubecl::prelude::*;
 
-use super::{CubeShape, converge_plane};
+use super::{CubeShape, converge_plane, unit};
 
 /// Without plane ops, one unit sums this many neighbours by itself.
 const SEGMENT: u32 = 16;
@@ -8,20 +8,21 @@ const SEGMENT: u32 = 16;
 /// Up to this many, reading every segment's sum is cheaper than two more plane ops.
 const FEW_SEGMENTS: u32 = 8;
 
-/// The sum of `value` over the earlier units of the cube, and over all of them.
+/// The sum of `value` over the earlier [`unit`]s of the cube, and over all of them.
 #[cube]
 pub fn exclusive_sum(value: u32, scratch: &mut [u32], #[comptime] cube: CubeShape) -> (u32, u32) {
+    let unit = unit(cube);
     let mut segment = comptime!(SEGMENT.min(cube.units)).runtime();
     if comptime!(cube.plane > 1) {
         converge_plane(cube);
         segment = PLANE_DIM.min(cube.units);
-        scratch[UNIT_POS as usize] = plane_inclusive_sum(value);
+        scratch[unit as usize] = plane_inclusive_sum(value);
     } else {
-        scratch[UNIT_POS as usize] = value;
+        scratch[unit as usize] = value;
         sync_cube();
-        if UNIT_POS < cube.units / segment {
+        if unit < cube.units / segment {
             let mut sum = 0u32;
-            for at in UNIT_POS * segment..(UNIT_POS + 1) * segment {
+            for at in unit * segment..(unit + 1) * segment {
                 sum += scratch[at as usize];
                 scratch[at as usize] = sum;
             }
@@ -34,10 +35,10 @@ pub fn exclusive_sum(value: u32, scratch: &mut [u32], #[comptime] cube: CubeShap
     let mut first = segment - 1;
     let mut stride = segment;
     if shared_out {
-        first += UNIT_POS % segment * segment;
+        first += unit % segment * segment;
         stride *= segment;
     }
-    let own_segment = UNIT_POS - UNIT_POS % segment;
+    let own_segment = unit - unit % segment;
     let mut before = 0u32;
     let mut total = 0u32;
     for last in range_stepped(first, cube.units, stride) {
@@ -50,7 +51,7 @@ pub fn exclusive_sum(value: u32, scratch: &mut [u32], #[comptime] cube: CubeShap
         before = plane_sum(before);
         total = plane_sum(total);
     }
-    before += scratch[UNIT_POS as usize] - value;
+    before += scratch[unit as usize] - value;
     sync_cube();
     (before, total)
 }

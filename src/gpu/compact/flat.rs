@@ -1,10 +1,12 @@
 use burn::backend::TensorMetadata;
-use burn_cubecl::kernel::untile;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::DType;
 
+use crate::Error;
 use crate::gpu::data::Data;
 use crate::gpu::kernel::compact::FlatLaunch;
+use crate::gpu::launch::check_addressable;
+use crate::gpu::operand;
 use crate::spec::Rows;
 
 /// A tensor to be read in row-major order.
@@ -14,8 +16,9 @@ pub(in crate::gpu) struct FlatInput {
 }
 
 impl FlatInput {
-    pub fn new(tensor: CubeTensor) -> Self {
-        let mut tensor = untile(tensor);
+    pub fn new(tensor: CubeTensor) -> Result<Self, Error> {
+        let mut tensor = operand::strided(tensor)?;
+        check_addressable(&tensor.client, tensor.meta.num_elements())?;
         let strides = tensor.meta.strides().iter().map(|&stride| stride as isize);
         let mut runs = Rows::runs(&tensor.shape(), strides, 0);
         if tensor.meta.num_elements() == 0 {
@@ -23,7 +26,7 @@ impl FlatInput {
             tensor.handle = tensor.client.empty(16);
             runs = Rows::dense(&[0], 0);
         }
-        Self { tensor, runs }
+        Ok(Self { tensor, runs })
     }
 
     pub fn len(&self) -> usize {

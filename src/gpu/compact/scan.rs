@@ -12,7 +12,6 @@ use cubecl::prelude::*;
 use super::flat::{FlatInput, flat};
 use super::tile_cube;
 use crate::Error;
-use crate::gpu::Tuning;
 use crate::gpu::data::{Data, Produced};
 use crate::gpu::kernel::compact::classify::{
     ByPredicates, ByPredicatesLaunch, Classifier, Equality, KeyRuns, KeyRunsLaunch, Nonzero,
@@ -21,6 +20,7 @@ use crate::gpu::kernel::compact::classify::{
 use crate::gpu::kernel::compact::pack::{LayoutsLaunch, pack_mask, sum_tiles};
 use crate::gpu::kernel::compact::{FlatLaunch, ScannedLaunch};
 use crate::gpu::launch::{Gpu, buffer, keys, launch, unsigned};
+use crate::gpu::{Tuning, operand};
 use crate::spec::{KeyMap, Order, Rows, ScanLayout, check_count};
 
 /// Which places of a tensor to keep, in row-major order, as a bit for each.
@@ -230,14 +230,13 @@ impl Scan {
         }
     }
 
-    /// The scan of a mask of `len` places, from the words that an earlier one left.
+    /// The scan of a mask of `len` places, from the words that an earlier one left. Other words
+    /// give other results, but no kernel strays for them.
     pub(crate) fn resume(words: CubeTensor, len: usize) -> Result<Self, Error> {
-        let expected = ScanLayout::new(len)?.words();
-        assert_eq!(
-            words.meta.num_elements(),
-            expected,
-            "the scan is of a mask of this length"
-        );
+        const EXPECTED: &str = "scan of this mask";
+        if operand::words(&words, EXPECTED)? != ScanLayout::new(len)?.words() {
+            return Err(operand::malformed(EXPECTED, &words));
+        }
         let tuning = Tuning::new(&words.client);
         Ok(Self {
             words,
@@ -273,7 +272,7 @@ impl Scan {
         if let DType::QFloat(_) = tensor.dtype {
             return Err(Error::DType(tensor.dtype));
         }
-        let (client, input) = (&tensor.client, FlatInput::new(tensor.clone()));
+        let (client, input) = (&tensor.client, FlatInput::new(tensor.clone())?);
         let gpu = Gpu::new(client, tuning, input.extent());
         let places = Places {
             device: &tensor.device,

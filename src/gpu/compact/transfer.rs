@@ -11,7 +11,8 @@ use super::{Scan, tile_cube};
 use crate::gpu::kernel::compact::transfer::{
     SlabsLaunch, Tail, transfer_back, transfer_coordinates, transfer_slices, transfer_values,
 };
-use crate::gpu::launch::{Gpu, buffer, check_addressable, launch, unsigned};
+use crate::gpu::launch::{Gpu, buffer, launch, unsigned};
+use crate::gpu::operand;
 use crate::spec::{Geometry, ScanLayout, check_index, count_values, resolve_dim};
 use crate::{Compaction, Error, Locations};
 
@@ -53,7 +54,8 @@ impl Scan {
     /// ```
     pub fn select_into(&self, values: &CubeTensor, output: &mut CubeTensor) -> Result<(), Error> {
         self.check(values, values.meta.num_elements())?;
-        self.check_device(output)?;
+        operand::check_same_device(&self.words, output)?;
+        operand::strided(output.clone())?;
         if output.dtype != values.dtype {
             let (expected, got) = (values.dtype, output.dtype);
             return Err(Error::DTypeMismatch { expected, got });
@@ -134,7 +136,6 @@ impl Scan {
     ) -> Result<CubeTensor, Error> {
         let (shape, compaction) = (values.shape(), Compaction::Slices { dim, capacity });
         self.check(values, shape[resolve_dim(dim as isize, &shape)?])?;
-        check_addressable(&values.client, count_values(&shape))?;
         let (geometry, shape) = (compaction.geometry(&shape), compaction.output_shape(&shape));
         if (geometry.outer, geometry.inner) == (1, 1) {
             return Ok(self.wrap(shape, self.select(values, capacity)?.handle, values.dtype));
@@ -152,14 +153,14 @@ impl Scan {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn locate(&self, locations: &Locations, dtype: IntDType) -> Result<CubeTensor, Error> {
-        self.check(&self.words, locations.mask_shape.num_elements())?;
+        self.check(&self.words, count_values(&locations.mask_shape))?;
         let (sizes, shape) = (locations.sizes(), locations.output_shape());
         sizes
             .iter()
             .try_for_each(|&size| check_index(size, dtype))?;
         let (dtype, gpu) = (DType::from(dtype), self.gpu(count_values(&shape)));
         let output = gpu.empty(count_values(&shape), dtype.size())?;
-        if locations.capacity > 0 {
+        if count_values(&shape) > 0 {
             let (cube, _) = tile_cube(&gpu, dtype.size());
             launch!(
                 transfer_coordinates,
@@ -216,7 +217,7 @@ impl Scan {
     }
 
     fn transfer(&self, values: &CubeTensor, output: &CubeTensor, tail: Tail) -> Result<(), Error> {
-        let (input, capacity) = (FlatInput::new(values.clone()), output.meta.num_elements());
+        let (input, capacity) = (FlatInput::new(values.clone())?, output.meta.num_elements());
         let (gpu, size) = (self.gpu(input.extent().max(capacity)), values.dtype.size());
         let (carrier, (cube, loads)) = (gpu.carrier(values.dtype)?, tile_cube(&gpu, size));
         if capacity > 0 {
@@ -251,7 +252,7 @@ impl Scan {
         shape: Shape,
         direction: Direction,
     ) -> Result<CubeTensor, Error> {
-        let (input, dtype) = (FlatInput::new(values.clone()), values.dtype);
+        let (input, dtype) = (FlatInput::new(values.clone())?, values.dtype);
         let gpu = self.gpu(input.extent().max(count_values(&shape)));
         let output = gpu.empty(count_values(&shape), dtype.size())?;
         // Slices that are whole vectors move as vectors, whatever their dtype.
@@ -335,7 +336,7 @@ impl Scan {
 
     /// Whether the scan can filter `tensor`, which has this many `values` or slices.
     fn check(&self, tensor: &CubeTensor, values: usize) -> Result<(), Error> {
-        self.check_device(tensor)?;
+        operand::check_same_device(&self.words, tensor)?;
         match tensor.dtype {
             DType::QFloat(_) => Err(Error::DType(tensor.dtype)),
             _ if values != self.len => Err(Error::Length {
@@ -343,13 +344,6 @@ impl Scan {
                 values,
             }),
             _ => Ok(()),
-        }
-    }
-
-    fn check_device(&self, tensor: &CubeTensor) -> Result<(), Error> {
-        match tensor.device == self.words.device {
-            true => Ok(()),
-            false => Err(Error::two_devices(&self.words.device, &tensor.device)),
         }
     }
 }

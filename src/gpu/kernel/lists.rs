@@ -8,7 +8,7 @@ use cubecl::prelude::*;
 use super::source::{Row, filled};
 use super::strided::Words;
 use super::{Sink, Source};
-use crate::gpu::collective::{CubeShape, Team, beats};
+use crate::gpu::collective::{Team, beats};
 
 /// The tie-breaker of an empty slot, which every value beats.
 const EMPTY: u32 = u32::MAX;
@@ -103,7 +103,6 @@ pub fn select_by_lists<K: Int, E: Numeric, I: Numeric>(
     work: &ListWork,
     team: &Team,
     #[comptime] shape: ListShape,
-    #[comptime] cube: CubeShape,
     #[define(K, E, I)] _types: [ElemType; 3],
 ) {
     // Teams past the end repeat the last part without writing, so that all reach the barriers.
@@ -158,8 +157,8 @@ pub fn select_by_lists<K: Int, E: Numeric, I: Numeric>(
         }
     }
 
-    let mut team_keys = Shared::<[K]>::new_slice(comptime!(cube.units as usize));
-    let mut team_ties = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
+    let mut team_keys = Shared::<[K]>::new_slice(comptime!(team.cube.units as usize));
+    let mut team_ties = Shared::<[u32]>::new_slice(comptime!(team.cube.units as usize));
     let writes = active && team.member() == 0;
     let columns = select(writes, work.columns - column, 0usize);
     for rank in 0..work.k {
@@ -167,8 +166,7 @@ pub fn select_by_lists<K: Int, E: Numeric, I: Numeric>(
         for list in 0..shape.lists {
             let head = comptime!(list * shape.slots);
             let tie = lists.ties[head];
-            let (_, best) =
-                team.best::<K>(lists.keys[head], tie, &mut team_keys, &mut team_ties, cube);
+            let (_, best) = team.best::<K>(lists.keys[head], tie, &mut team_keys, &mut team_ties);
             if tie == best {
                 lists.pop(list);
             }

@@ -7,7 +7,7 @@ use cubecl::prelude::*;
 
 use super::Source;
 use super::source::filled;
-use crate::gpu::collective::{CubeShape, Team};
+use crate::gpu::collective::Team;
 
 /// Writes `maxima` as `[rows, groups]`. A group past the end of its row gets the worst key.
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
@@ -19,7 +19,6 @@ pub fn group_maxima<K: Int>(
     team: &Team,
     #[comptime] loads: usize,
     #[comptime] rows_side_by_side: bool,
-    #[comptime] cube: CubeShape,
     #[define(K)] _key: ElemType,
 ) {
     // Teams past the end repeat the last group without writing, so that all reach the barriers.
@@ -45,9 +44,9 @@ pub fn group_maxima<K: Int>(
         }
     }
 
-    let mut team_keys = Shared::<[K]>::new_slice(comptime!(cube.units as usize));
-    let mut team_ties = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
-    let (best, _) = team.best::<K>(maximum[0], 0u32, &mut team_keys, &mut team_ties, cube);
+    let mut team_keys = Shared::<[K]>::new_slice(comptime!(team.cube.units as usize));
+    let mut team_ties = Shared::<[u32]>::new_slice(comptime!(team.cube.units as usize));
+    let (best, _) = team.best::<K>(maximum[0], 0u32, &mut team_keys, &mut team_ties);
     if team.member() == 0 && team.number() < total {
         maxima[row_number * groups + group] = source.canonical::<K>(best);
     }

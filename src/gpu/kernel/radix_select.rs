@@ -9,15 +9,15 @@ use cubecl::prelude::*;
 
 use super::source::{Chunk, Row};
 use super::{Sink, Source};
-use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum, find_bin};
+use crate::gpu::collective::{Counter, CubeShape, clear_bins, exclusive_sum, find_bin, unit};
 
 /// Loads in flight per unit.
 const LOADS: usize = 2;
 
 #[derive(CubeLaunch, CubeType)]
-pub struct Search {
+pub struct Search<C: Counter> {
     /// `[rows, digits, bins]`, zero at first.
-    histograms: Box<[Atomic<u32>]>,
+    histograms: Box<[C]>,
     /// With none, the threshold is the worst key, which is right when every value is wanted.
     digits: u32,
     pub k: u32,
@@ -51,7 +51,7 @@ pub struct Walk<K: Int> {
 
 #[cube]
 impl<K: Int> Walk<K> {
-    /// Passes a chunk from each unit, and gives the two counts before this unit's.
+    /// Passes a chunk from each [`unit`] in turn, and gives the two counts before this unit's.
     pub fn pass(
         &mut self,
         source: &Source,
@@ -79,7 +79,7 @@ pub fn digit_shift<K: Int>(digit: u32, #[comptime] digit_bits: u32) -> K {
 }
 
 #[cube]
-impl Search {
+impl<C: Counter> Search<C> {
     pub fn part(&self, source: &Source) -> Part {
         let row_number = CUBE_POS / self.parts as usize;
         let number = (CUBE_POS % self.parts as usize) as u32;
@@ -112,7 +112,7 @@ impl Search {
         let mut rank = self.k;
         for digit in 0..known {
             let start = self.histogram_start(row, digit);
-            let (bin, above) = find_bin(
+            let (bin, above) = find_bin::<C>(
                 &self.histograms,
                 start,
                 rank,
@@ -210,7 +210,7 @@ pub fn count_matching<K: Int>(
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn count_digit<K: Int>(
     source: &Source,
-    search: &mut Search,
+    search: &mut Search<Atomic<u32>>,
     digit: u32,
     #[comptime] cube: CubeShape,
     #[define(K)] _key: ElemType,
@@ -238,7 +238,7 @@ pub fn count_digit<K: Int>(
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn count_selected<K: Int>(
     source: &Source,
-    search: &mut Search,
+    search: &Search<u32>,
     counts: &mut [u32],
     #[comptime] cube: CubeShape,
     #[define(K)] _key: ElemType,
@@ -274,7 +274,7 @@ pub fn count_selected<K: Int>(
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
 pub fn copy_selected<K: Int>(
     source: &Source,
-    search: &mut Search,
+    search: &Search<u32>,
     counts: &[u32],
     keys: &mut [K],
     positions: &mut [u32],
@@ -291,7 +291,7 @@ pub fn copy_selected<K: Int>(
     let wanted_ties = walk.wanted_ties;
 
     for first in range_stepped(part.begin, part.end, CUBE_DIM) {
-        let chunk = source.visit(&part.row, first + UNIT_POS, part.end);
+        let chunk = source.visit(&part.row, first + unit(cube), part.end);
         let (above, ties) = walk.pass(source, &chunk, &mut scratch, cube);
         let mut above_before = above;
         let mut ties_before = ties;

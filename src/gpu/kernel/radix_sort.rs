@@ -5,7 +5,7 @@
 
 use cubecl::prelude::*;
 
-use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum};
+use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum, unit};
 
 pub const DIGIT_BITS: u32 = 8;
 pub const BINS: u32 = 1 << DIGIT_BITS;
@@ -145,7 +145,7 @@ pub fn scatter_for_sort<K: Int>(
     let first_cube = CUBE_POS - CUBE_POS % pass.parts as usize;
     let mut lower_bins = 0u32;
     for first_bin in range_stepped(0u32, BINS, CUBE_DIM) {
-        let bin = (first_bin + UNIT_POS) as usize;
+        let bin = (first_bin + unit(cube)) as usize;
         let mut in_row = 0u32;
         let mut earlier = 0u32;
         for other in first_cube..first_cube + share.parts as usize {

@@ -8,7 +8,7 @@ use cubecl::prelude::*;
 use super::radix_select::{Part, Search, Walk, count_matching, digit_shift};
 use super::source::Chunk;
 use super::{Sink, Source};
-use crate::gpu::collective::{CubeShape, beats, find_bin};
+use crate::gpu::collective::{CubeShape, beats, find_bin, unit};
 
 /// The source has one lane.
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
@@ -100,7 +100,7 @@ pub fn rank_in_cube<K: Int, E: Numeric, I: Numeric>(
     };
     for digit in 0..comptime!(source.values.value_bits.div_ceil(digit_bits)) {
         count_matching::<K>(source, &part, walk.threshold, digit, &histogram, digit_bits);
-        let (bin, above) = find_bin(
+        let (bin, above) = find_bin::<Atomic<u32>>(
             &histogram,
             0usize,
             walk.wanted_ties,
@@ -129,7 +129,7 @@ pub fn rank_in_cube<K: Int, E: Numeric, I: Numeric>(
 pub fn rank_across_cubes<K: Int, E: Numeric, I: Numeric>(
     source: &Source,
     sink: &mut Sink<E, I>,
-    search: &mut Search,
+    search: &Search<u32>,
     counts: &[u32],
     #[comptime] partition: bool,
     #[comptime] cube: CubeShape,
@@ -179,7 +179,7 @@ fn place<K: Int, E: Numeric, I: Numeric>(
     let threshold = walk.threshold;
     let earlier_ties = walk.wanted_ties - 1;
     for first in range_stepped(part.begin, part.end, CUBE_DIM) {
-        let chunk = source.visit(&part.row, first + UNIT_POS, part.end);
+        let chunk = source.visit(&part.row, first + unit(cube), part.end);
         let (above_before, ties_before) = walk.pass(source, &chunk, scratch, cube);
         let mut above = above_before;
         let mut ties = ties_before;

@@ -18,8 +18,8 @@ pub struct Sink<E: Numeric, I: Numeric> {
 impl<E: Numeric, I: Numeric> Sink<E, I> {
     /// Records that `position` of `row` has this `rank`. The value is read again, with its own bits.
     pub fn write(&mut self, source: &Source, row: usize, rank: u32, position: u32) {
-        // Neither this bound nor that on the rank is ever reached, unless a compiler rounds a fused producer differently in
-        // two places. That must not become a stray access.
+        // Neither this bound nor that on the rank is reached unless two reads of a value disagree.
+        // That must not become a stray access.
         let position = position.min(source.len - 1);
         let from = source.values.start(row) + position as usize * source.values.step;
         let chunk = Chunk {

@@ -47,6 +47,12 @@ pub fn mark_below<E: Numeric, I: Numeric>(
     #[define(E, I)] _types: [ElemType; 2],
 ) {
     if ABSOLUTE_POS < len {
-        output[ABSOLUTE_POS] = E::cast_from(ABSOLUTE_POS < usize::cast_from(count[0]));
+        output[ABSOLUTE_POS] = E::cast_from(ABSOLUTE_POS < read_count::<I>(count));
     }
+}
+
+/// The one element of `count`, or zero for a negative one.
+#[cube]
+pub fn read_count<I: Numeric>(count: &[I]) -> usize {
+    usize::cast_from(max(count[0], I::cast_from(0u32)))
 }

@@ -5,6 +5,9 @@
 //! units' own maxima, so most rows are read twice. A pass that overflows has also made a histogram
 //! of the window, which shrinks to one bin; once it is a single key, it narrows by position
 //! instead. So nothing is ever truncated, and the worst case is a pass per digit of key and position.
+//!
+//! A fused producer may round differently in each place that evaluates it. A pass that finds the
+//! k-th best outside the window starts again from all keys.
 
 use cubecl::prelude::*;
 
@@ -17,6 +20,9 @@ const MAXIMA_PER_UNIT: u32 = 4;
 
 /// Loads in flight per unit in the first pass. The later ones read from the cache.
 const LOADS: usize = 4;
+
+/// Narrowing from all keys to one position takes at most 22 passes. This allows for a few fresh starts.
+const MOST_PASSES: u32 = 96;
 
 /// Bins in the histogram of a cube with this many units.
 pub fn bins(units: u32) -> u32 {
@@ -93,6 +99,19 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
     if CUBE_POS >= source.rows {
         terminate!();
     }
+    select_in_row::<K, E, I>(source, source, sink, k, capacity, cube);
+}
+
+/// The first guess comes from `glimpse`, which is `source` unless a test makes the two disagree.
+#[cube]
+pub fn select_in_row<K: Int, E: Numeric, I: Numeric>(
+    glimpse: &Source,
+    source: &Source,
+    sink: &mut Sink<E, I>,
+    k: u32,
+    #[comptime] capacity: u32,
+    #[comptime] cube: CubeShape,
+) {
     let bins = comptime!(bins(cube.units));
     let row = source.row(CUBE_POS);
     // Until they hold the final candidates, these two are also the collectives' scratch.
@@ -104,7 +123,7 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
 
     let zero = K::cast_from(0u32);
     let slots = comptime!(source.lanes.min(MAXIMA_PER_UNIT));
-    let maxima = unit_maxima::<K>(source, &row, slots);
+    let maxima = unit_maxima::<K>(glimpse, &row, slots);
     // A slot that saw nothing is still zero. One that saw only the worst key is no loss either.
     let mut most = zero;
     let mut least = K::max_value();
@@ -117,10 +136,11 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
     let everyone = Team {
         size: CUBE_DIM,
         spacing: 1u32,
+        cube,
     };
-    let (best, _) = everyone.best::<K>(most, 0u32, &mut keys, &mut positions, cube);
+    let (best, _) = everyone.best::<K>(most, 0u32, &mut keys, &mut positions);
     let reversed = K::max_value() - least;
-    let (reversed, _) = everyone.best::<K>(reversed, 0u32, &mut keys, &mut positions, cube);
+    let (reversed, _) = everyone.best::<K>(reversed, 0u32, &mut keys, &mut positions);
 
     let mut window = Window::<K> {
         low: zero,
@@ -139,7 +159,7 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
         }
     }
     sync_cube();
-    let (bin, _) = find_bin(
+    let (bin, _) = find_bin::<Atomic<u32>>(
         &histogram,
         0usize,
         k,
@@ -152,7 +172,8 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
     let guess = select(bin == NO_BIN, source.canonical::<K>(zero), guess);
     window.set_or_turn_to_positions(guess, best, source.len, bins);
 
-    loop {
+    let mut count = 0u32;
+    for _ in 0..MOST_PASSES {
         if UNIT_POS == 0 {
             reached[0].store(0u32);
         }
@@ -184,10 +205,12 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
             }
         }
         sync_cube();
-        if workgroup_uniform_load_atomic(&reached[0]) <= capacity {
+        let reaching = workgroup_uniform_load_atomic(&reached[0]);
+        if reaching >= k && reaching <= capacity {
+            count = reaching;
             break;
         }
-        let (bin, _) = find_bin(
+        let (bin, _) = find_bin::<Atomic<u32>>(
             &histogram,
             0usize,
             k,
@@ -197,13 +220,21 @@ pub fn select_by_window<K: Int, E: Numeric, I: Numeric>(
             cube,
         );
         let (low, high) = window.bounds(bin);
-        window.set_or_turn_to_positions(low, high, source.len, bins);
+        let missed = reaching < k || bin == bins - 1;
+        window.by_position = window.by_position && !missed;
+        window.set_or_turn_to_positions(
+            select(missed, source.canonical::<K>(zero), low),
+            select(missed, K::max_value(), high),
+            source.len,
+            bins,
+        );
     }
 
-    let count = workgroup_uniform_load_atomic(&reached[0]);
     sort_best_first::<K>(&mut keys, &mut positions, count);
     for rank in range_stepped(UNIT_POS, k, CUBE_DIM) {
-        sink.write(source, CUBE_POS, rank, positions[rank as usize]);
+        // Even if no two passes agreed, the indices are distinct and in range.
+        let position = select(count == 0, rank, positions[rank as usize]);
+        sink.write(source, CUBE_POS, rank, position);
     }
 }
 

@@ -1,18 +1,18 @@
 //! Top-k on a `CubeTensor`: plans a stage, launches it, and recurses where a plan has stages.
 
+#[cfg(test)]
+mod disagreeing;
 mod radix;
 mod rank;
 mod stage;
 
 use burn::backend::TensorMetadata;
 use burn_cubecl::CubeDevice;
-use burn_cubecl::kernel::untile;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::{DType, IntDType, Shape};
 use cubecl::prelude::*;
 
 use self::stage::{Input, Output, Shortlist};
-use super::Tuning;
 use super::collective::TeamLaunch;
 use super::data::{Data, Produced};
 use super::kernel::lists::{ListWorkLaunch, select_by_lists};
@@ -20,6 +20,7 @@ use super::kernel::maxima::group_maxima;
 use super::kernel::window::select_by_window;
 use super::launch::{Gpu, buffer, launch, unsigned};
 use super::plan::{GroupsPlan, ListsPlan, Plan, Planner, Problem, Reading, Stage, WindowPlan};
+use super::{Tuning, operand};
 use crate::spec::{Goal, Order, Rows};
 use crate::{Error, Selection};
 
@@ -100,7 +101,7 @@ pub fn top_k_tuned(
     outputs: Outputs,
     tuning: &Tuning,
 ) -> Result<Selected, Error> {
-    let (shape, tensor) = (tensor.shape(), untile(tensor));
+    let (shape, tensor) = (tensor.shape(), operand::strided(tensor)?);
     selection.check(&shape, outputs.index_dtype())?;
     let strides = tensor.meta.strides().iter().map(|&stride| stride as isize);
     let rows = Rows::new(&shape, strides, 0, selection.dim);
@@ -239,9 +240,8 @@ fn by_lists(
                 plan.parts as u32,
                 plan.part_len as u32,
             ),
-            TeamLaunch::new(plan.team, plan.spacing),
+            TeamLaunch::new(plan.team, plan.spacing, plan.cube),
             plan.shape,
-            plan.cube,
             [input.key_type(), output.value_type, output.index_type()],
         );
     };
@@ -291,14 +291,13 @@ fn by_groups(
         gpu,
         (rows * plan.groups).div_ceil((plan.cube.units / plan.team) as usize),
         plan.cube.units,
-        input.source(problem.lanes()),
+        input.keys(problem.lanes()),
         buffer(&maxima, key_bytes),
         plan.groups,
         plan.group_chunks as u32,
-        TeamLaunch::new(plan.team, 1),
+        TeamLaunch::new(plan.team, 1, plan.cube),
         plan.loads,
         gpu.planner.side_by_side(&input.rows),
-        plan.cube,
         input.key_type(),
     );
 

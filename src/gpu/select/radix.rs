@@ -4,6 +4,7 @@ use cubecl::prelude::*;
 use cubecl::server::Handle;
 
 use super::stage::{Input, Output};
+use crate::gpu::collective::Counter;
 use crate::gpu::kernel::SourceLaunch;
 use crate::gpu::kernel::radix_select::{
     SearchLaunch, copy_selected, count_digit, count_selected, write_selected,
@@ -57,7 +58,7 @@ impl<'a> Threshold<'a> {
                 gpu,
                 cubes,
                 cube.units,
-                found.source(),
+                found.keys(),
                 found.search(),
                 digit,
                 cube,
@@ -69,7 +70,7 @@ impl<'a> Threshold<'a> {
             gpu,
             cubes,
             cube.units,
-            found.source(),
+            found.keys(),
             found.search(),
             buffer(&found.counts, 4),
             cube,
@@ -82,11 +83,11 @@ impl<'a> Threshold<'a> {
         self.input.rows.count() * self.split.parts
     }
 
-    pub fn source(&self) -> SourceLaunch {
-        self.input.source(self.input.problem(self.k).lanes())
+    fn keys(&self) -> SourceLaunch {
+        self.input.keys(self.input.problem(self.k).lanes())
     }
 
-    pub fn search(&self) -> SearchLaunch {
+    pub fn search<C: Counter>(&self) -> SearchLaunch<C> {
         SearchLaunch::new(
             buffer(&self.histograms, 4),
             self.digits,
@@ -113,7 +114,7 @@ pub(super) fn by_radix(
         gpu,
         threshold.cubes(),
         cube.units,
-        threshold.source(),
+        threshold.keys(),
         threshold.search(),
         buffer(&threshold.counts, 4),
         buffer(&pairs.keys, key_type.size()),

@@ -64,7 +64,7 @@ pub(super) fn by_rank(
                 gpu,
                 threshold.cubes(),
                 cube.units,
-                threshold.source(),
+                input.source(problem.lanes()),
                 output.sink(input, len),
                 threshold.search(),
                 buffer(&threshold.counts, 4),

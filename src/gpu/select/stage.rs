@@ -60,13 +60,22 @@ impl Input {
     }
 
     pub fn source(&self, lanes: usize) -> SourceLaunch {
-        #[cfg(all(test, feature = "cuda"))]
+        self.bound_as(self.dtype, lanes)
+    }
+
+    /// For a kernel that moves no value. That spares `f16` a binding, of WebGPU's eight.
+    pub fn keys(&self, lanes: usize) -> SourceLaunch {
+        self.bound_as(unsigned(self.dtype.size()), lanes)
+    }
+
+    fn bound_as(&self, dtype: DType, lanes: usize) -> SourceLaunch {
+        #[cfg(test)]
         if let (Data::Stored(handle), Stage::Shortlist { chunks }) = (&self.data, self.stage) {
-            crate::gpu::ptx::note_use(handle, self.rows.count() * chunks * 16);
+            crate::gpu::offline::note_use(handle, self.rows.count() * chunks * 16);
         }
         let shortlist = self.shortlist.as_ref();
         SourceLaunch::new(
-            self.data.strided(self.dtype, &self.rows, lanes > 1),
+            self.data.strided(dtype, &self.rows, lanes > 1),
             self.rows.count(),
             self.rows.len as u32,
             shortlist.map(|list| buffer(&list.groups, 4)).into(),

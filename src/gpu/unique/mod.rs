@@ -18,9 +18,9 @@ use super::kernel::unique::number::{
     COUNTED_PER_UNIT, Firsts, FirstsLaunch, NumbersLaunch, SortedLaunch, count_groups, number_runs,
     renumber_groups,
 };
-use super::launch::{Gpu, buffer, check_addressable, launch};
+use super::launch::{Gpu, buffer, launch};
 use super::{Scan, Tuning};
-use crate::spec::{Arrangement, ScanLayout, count_values};
+use crate::spec::{Arrangement, ScanLayout};
 use crate::{Error, Grouping};
 
 /// The groups of equal items in a tensor, as `I32` on the device.
@@ -71,8 +71,7 @@ pub fn group_tuned(
     let (client, shape) = (&tensor.client, tensor.shape());
     let len = grouping.check(&shape)?;
     ScanLayout::new(len * grouping.pieces(&shape))?;
-    check_addressable(client, count_values(&shape))?;
-    let input = FlatInput::new(tensor.clone());
+    let input = FlatInput::new(tensor.clone())?;
     let gpu = &Gpu::new(client, tuning, input.extent().max(len));
     let work = Work {
         gpu,

@@ -124,7 +124,7 @@ fn group_by<K: Int>(
         distinct_nans: false,
         ..grouping
     };
-    group(work, &FlatInput::new(ranks), grouping, with_ids)
+    group(work, &FlatInput::new(ranks)?, grouping, with_ids)
 }
 
 /// `single` is the dtype of items that are single values.

@@ -1,11 +1,12 @@
 use burn::backend::TensorMetadata;
+use burn::backend::cubecl::dtype_to_storage_type;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
-use crate::gpu::Tuning;
 use crate::gpu::compact::FlatInput;
 use crate::gpu::kernel::unique::take::{TakenLaunch, take_listed};
 use crate::gpu::launch::{Gpu, buffer, launch};
+use crate::gpu::{Tuning, operand};
 use crate::spec::count_values;
 use crate::{Compaction, Error};
 
@@ -16,9 +17,7 @@ pub(crate) fn take(
     count: &CubeTensor,
     compaction: Compaction,
 ) -> Result<CubeTensor, Error> {
-    // With no items the count is zero, and an empty list could not be bound.
-    let firsts = (firsts.meta.num_elements() > 0).then_some(firsts);
-    copy(tensor, firsts, count, compaction, 0)
+    copy(tensor, Some(firsts), count, compaction, 0)
 }
 
 /// The first `count` entries of an `I32` list, cut or padded to `capacity`.
@@ -48,12 +47,21 @@ fn copy(
         compaction.geometry(&tensor.shape()),
         compaction.output_shape(&tensor.shape()),
     );
+    operand::check_count(count)?;
+    for other in positions.into_iter().chain([count]) {
+        operand::check_same_device(&tensor, other)?;
+    }
+    let listed = positions.map_or(Ok(geometry.len), |list| {
+        operand::words(list, "list of positions")
+    })?;
+    // An empty list could not be bound, and would not be read.
+    let positions = positions.filter(|_| listed > 0);
     let (client, tuning, total) = (
         &count.client,
         Tuning::new(&count.client),
         count_values(&shape),
     );
-    let (dtype, input) = (tensor.dtype, FlatInput::new(tensor));
+    let (dtype, input) = (tensor.dtype, FlatInput::new(tensor)?);
     let gpu = Gpu::new(client, &tuning, input.extent().max(total));
     let (output, carrier) = (gpu.empty(total, dtype.size())?, gpu.carrier(dtype)?);
     if total > 0 {
@@ -66,11 +74,17 @@ fn copy(
             input.argument(false),
             buffer(&input.tensor.handle, dtype.size()),
             positions.map(|list| buffer(&list.handle, 4)).into(),
-            buffer(&count.handle, 4),
+            buffer(&count.handle, count.dtype.size()),
             buffer(&output, dtype.size()),
-            TakenLaunch::new(total, geometry.len, geometry.inner, geometry.capacity),
+            TakenLaunch::new(
+                total,
+                geometry.len,
+                geometry.inner,
+                geometry.capacity,
+                listed
+            ),
             padding,
-            carrier,
+            [carrier, dtype_to_storage_type(count.dtype)],
         );
     }
     Ok(CubeTensor::new_contiguous(

@@ -2,7 +2,7 @@ use burn_tensor::{Bool, DType, Int, Shape, Tensor};
 
 use super::Padded;
 use super::scanned::{Count, Scanned};
-use crate::spec::{accept, check_index};
+use crate::spec::{ScanLayout, accept, check_index, count_values};
 use crate::tensor::route::{check_buffer, context_of};
 use crate::{Error, Locations};
 
@@ -11,7 +11,7 @@ use crate::{Error, Locations};
 /// The `_async` and `_padded` forms are as in [`TensorMasked`](crate::TensorMasked). Padding is -1,
 /// so the padded forms need a signed int dtype.
 pub trait MaskLocations: Sized {
-    /// The flat positions of the true values, to filter several tensors with one mask.
+    /// The flat positions of the true values.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -163,6 +163,8 @@ fn scan<const D: usize>(
 ) -> Scanned {
     let device = mask.device();
     let dtype = device.settings().int_dtype;
+    // No int dtype helps with this one, so it comes first.
+    accept(name, ScanLayout::new(count_values(&locations.mask_shape)));
     for size in locations.sizes() {
         accept(name, check_index(size, dtype));
     }

@@ -4,7 +4,7 @@ use cubecl::prelude::*;
 
 use super::classify::{Classifier, ClassifierExpand};
 use super::tile::{TILE, TILE_WORDS};
-use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum};
+use crate::gpu::collective::{CubeShape, clear_bins, exclusive_sum, unit};
 use crate::gpu::kernel::strided::Words;
 
 /// Tile counts that a unit sums in one round.
@@ -118,7 +118,7 @@ pub fn sum_tiles<I: Numeric>(
         layouts.tiles,
         comptime!(cube.units as usize * COUNTS_PER_UNIT),
     ) {
-        let first = round + UNIT_POS as usize * COUNTS_PER_UNIT;
+        let first = round + unit(cube) as usize * COUNTS_PER_UNIT;
         let mut before_own = Array::<u32>::new(COUNTS_PER_UNIT);
         let mut own = 0u32;
         #[unroll]

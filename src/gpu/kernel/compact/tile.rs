@@ -1,9 +1,11 @@
 //! Reading a finished scan: a tile's bits in shared memory, and ranks from counting them.
+//!
+//! The words may be anyone's, so a place that comes from their offsets must be checked.
 
 use cubecl::prelude::*;
 
 use super::pack::Layouts;
-use crate::gpu::collective::{CubeShape, exclusive_sum};
+use crate::gpu::collective::{CubeShape, exclusive_sum, unit};
 use crate::spec::ScanLayout;
 
 pub const TILE: usize = ScanLayout::TILE;
@@ -43,17 +45,19 @@ impl Scanned {
         (self.words[place / 32] >> (place % 32) as u32) & 1 == 1
     }
 
-    /// A tile past the last is empty.
+    /// A tile past the last is empty, and no place past the mask's end is kept.
     pub fn tile(&self, class: usize, number: usize, #[comptime] cube: CubeShape) -> Tile {
         let mut scratch = Shared::<[u32]>::new_slice(comptime!(cube.units as usize));
         let mut bits = Shared::<[u32]>::new_slice(TILE_WORDS);
         let mut before_word = Shared::<[u32]>::new_slice(TILE_WORDS);
         let mut count = 0u32;
         for round in range_stepped(0usize, TILE_WORDS, comptime!(cube.units as usize)) {
-            let at = round + UNIT_POS as usize;
+            let at = round + unit(cube) as usize;
+            let first = number * TILE + 32 * at;
             let mut word = 0u32;
-            if at < TILE_WORDS && number < self.layouts.tiles {
-                word = self.words[self.layouts.bits(class, number) + at];
+            if at < TILE_WORDS && number < self.layouts.tiles && first < self.len {
+                let inside = u32::MAX >> (32 - (self.len - first).min(32) as u32);
+                word = self.words[self.layouts.bits(class, number) + at] & inside;
             }
             let (before, in_round) = exclusive_sum(word.count_ones(), &mut scratch, cube);
             if at < TILE_WORDS {

@@ -65,6 +65,7 @@ pub fn transfer_values<E: Numeric>(
     let mut staged = Staged::<E> {
         values: Shared::<[E]>::new_slice(room),
         base: 0usize,
+        capacity,
         room,
     };
     for base in range_stepped(0usize, TILE, room) {
@@ -109,13 +110,7 @@ pub fn transfer_values<E: Numeric>(
         #[unroll]
         for class in 0..classes {
             let tile = &tiles[class];
-            staged.write(
-                output,
-                from,
-                tile.fitting(capacity),
-                to + tile.before,
-                false,
-            );
+            staged.write(output, from, tile.count, to + tile.before, false);
             from += tile.count;
             to += scanned.total(class);
             classified_before += tile.before;
@@ -143,6 +138,8 @@ pub fn transfer_values<E: Numeric>(
 struct Staged<E: Numeric> {
     values: Shared<[E]>,
     base: usize,
+    /// That of the output.
+    capacity: usize,
     #[cube(comptime)]
     room: usize,
 }
@@ -185,8 +182,8 @@ impl<E: Numeric> Staged<E> {
         #[comptime] backwards: bool,
     ) {
         for at in range_stepped(UNIT_POS as usize, count, CUBE_DIM as usize) {
-            if self.holds(first + at) {
-                let place = if backwards { to - at } else { to + at };
+            let place = if backwards { to - at } else { to + at };
+            if self.holds(first + at) && place < self.capacity {
                 output[place] = self.values[(first + at) % self.room];
             }
         }

@@ -4,7 +4,7 @@ use cubecl::prelude::*;
 
 use super::items::Items;
 use super::number::Numbers;
-use crate::gpu::collective::{CubeShape, exclusive_sum, sort_best_first};
+use crate::gpu::collective::{CubeShape, exclusive_sum, sort_best_first, unit};
 
 /// For at most `capacity` single values, and at least one.
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
@@ -26,7 +26,7 @@ pub fn group_in_cube<K: Int>(
     sort_best_first::<K>(&mut keys, &mut positions, items.len as u32);
 
     let share = items.len.div_ceil(CUBE_DIM as usize);
-    let begin = items.len.min(UNIT_POS as usize * share);
+    let begin = items.len.min(unit(cube) as usize * share);
     let end = items.len.min(begin + share);
     let mut heads = 0u32;
     for place in begin..end {

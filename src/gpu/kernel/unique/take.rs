@@ -3,6 +3,7 @@
 use cubecl::prelude::*;
 
 use crate::gpu::kernel::compact::flat::Flat;
+use crate::gpu::kernel::spread::read_count;
 
 /// From `[outer, len, inner]` to `[outer, capacity, inner]`.
 #[derive(CubeLaunch, CubeType)]
@@ -11,20 +12,22 @@ pub struct Taken {
     len: usize,
     inner: usize,
     capacity: usize,
+    /// How many positions there are.
+    listed: usize,
 }
 
 /// A unit per output value: the slices at the first `count` of `positions`, then `padding`. Without
-/// `positions`, the first `count` slices.
+/// `positions`, the first `count` slices. A position outside the source gives padding too.
 #[cube(launch_unchecked, create_dummy_kernel, address_type = "dynamic")]
-pub fn take_listed<E: Numeric>(
+pub fn take_listed<E: Numeric, I: Numeric>(
     source: &Flat,
     values: &[E],
     positions: &ComptimeOption<Box<[u32]>>,
-    count: &[u32],
+    count: &[I],
     output: &mut [E],
     taken: &Taken,
     padding: u32,
-    #[define(E)] _value: ElemType,
+    #[define(E, I)] _types: [ElemType; 2],
 ) {
     if ABSOLUTE_POS >= taken.total {
         terminate!();
@@ -32,15 +35,17 @@ pub fn take_listed<E: Numeric>(
     let slice = ABSOLUTE_POS / taken.inner;
     let rank = slice % taken.capacity;
     let mut value = E::cast_from(padding);
-    if rank < count[0] as usize {
+    if rank < read_count::<I>(count).min(taken.listed) {
         let mut position = rank;
         #[comptime]
         if let ComptimeOption::Some(positions) = positions {
             position = positions[rank] as usize;
         }
-        let slab = slice / taken.capacity;
-        value = values[source
-            .address((slab * taken.len + position) * taken.inner + ABSOLUTE_POS % taken.inner)];
+        if position < taken.len {
+            let slab = slice / taken.capacity;
+            value = values[source
+                .address((slab * taken.len + position) * taken.inner + ABSOLUTE_POS % taken.inner)];
+        }
     }
     output[ABSOLUTE_POS] = value;
 }

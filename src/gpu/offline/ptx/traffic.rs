@@ -7,8 +7,8 @@ use burn_tensor::DType::{self, F32, I32, I64, U8};
 use burn_tensor::IntDType;
 use cubecl::prelude::KernelId;
 
-use super::launches::tensor;
-use super::log;
+use crate::gpu::offline::launches::tensor;
+use crate::gpu::offline::log;
 use crate::gpu::{Outputs, Rest, Scan, Tuning, group, top_k_tuned};
 use crate::{Grouping, Selection, TopKOptions, UniqueOptions};
 

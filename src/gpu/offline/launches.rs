@@ -15,11 +15,11 @@ pub(super) fn tensor(shape: &[usize], dtype: DType) -> CubeTensor {
     CubeTensor::new_contiguous(device.client(), device, shape, handle, dtype)
 }
 
-pub(super) fn every_plan() {
+pub(super) fn every_plan(dtypes: &[DType]) {
     #[cfg(feature = "fusion")]
     with_producers();
     let mut tuning = Tuning::new(&device().client());
-    for dtype in [DType::F32, DType::F16, DType::I64, DType::U8] {
+    for &dtype in dtypes {
         rank(dtype, &tuning);
         unique(dtype, &tuning);
         compact(dtype, &tuning);
@@ -80,7 +80,7 @@ fn unique(dtype: DType, tuning: &Tuning) {
 }
 
 fn compact(dtype: DType, tuning: &Tuning) {
-    below_count(tensor(&[1, 1], DType::I32), 99, DType::U8).unwrap();
+    below_count(tensor(&[1, 1], DType::I32), 99, dtype).unwrap();
     let (shape, mut padded) = (Shape::new([64, 1001]), tensor(&[64, 1024], dtype));
     padded.meta.shape[1] = 1001;
     for values in [tensor(&shape, dtype), padded] {
@@ -110,16 +110,13 @@ fn with_producers() {
     crate::install().unwrap();
     let device = Device::default();
     let stored = |shape| Tensor::<2>::empty(shape, &device);
-    for (shape, k) in [
-        ([64, 256], 8),
-        ([64, 4096], 64),
-        ([64, 50_257], 50),
-        ([1, 40_000], 9000),
-    ] {
+    for (shape, k) in [([64, 256], 8), ([64, 4096], 64), ([64, 50_257], 50)] {
         let (x, bias) = (stored(shape), stored([1, 1]));
         let _selected = (x / 0.7 + bias).top_k(k);
         device.sync().unwrap();
     }
+    let _selected = (stored([1, 40_000]) * 0.7).abs().top_k(9000);
+    device.sync().unwrap();
     let _positions = stored([64, 4096]).greater_elem(0.5).true_indices_padded(9);
     device.sync().unwrap();
 }

@@ -1,27 +1,24 @@
-//! Plans and compiles the kernels for an H100 without one. In this build a launch is noted, not run.
+//! What `ptxas` makes of every kernel for an H100.
 //!
-//! The buffers come from whatever CubeCL device `BURN_DEVICE` names. `BURN_SELECT_PTXAS` names
-//! NVIDIA's assembler, and `BURN_SELECT_REPORT` may name a file for the tables.
+//! `BURN_SELECT_PTXAS` names NVIDIA's assembler, and `BURN_SELECT_REPORT` may name a file for the
+//! tables.
 
 mod assemble;
-mod launches;
 mod traffic;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
+use burn_tensor::DType::{F16, F32, I64, U8};
+use cubecl::ir::features::Plane;
 use cubecl::prelude::*;
-use cubecl::server::Handle;
 use rayon::prelude::*;
 
 use self::assemble::{Assembled, assemble};
-use super::every_kernel::{self, READERS, device, short_name};
+use super::{aim, launches, log};
+use crate::gpu::every_kernel::{self, READERS, short_name};
 
-pub(super) static H100: LazyLock<DeviceProperties> = LazyLock::new(|| {
-    use cubecl::ir::features::Plane;
-
-    let mut properties = device().client().properties().clone();
+fn an_h100(properties: &mut DeviceProperties) {
     properties.features.plane.insert(Plane::Ops);
     properties.features.plane.insert(Plane::Sync);
     properties.register_address_type(AddressType::U64);
@@ -31,50 +28,13 @@ pub(super) static H100: LazyLock<DeviceProperties> = LazyLock::new(|| {
     hardware.num_streaming_multiprocessors = Some(132);
     hardware.max_shared_memory_size = 227 << 10;
     hardware.max_vector_size = VectorSize::MAX;
-    properties
-});
-
-#[derive(Default)]
-struct Log {
-    kernels: HashMap<KernelId, Box<dyn CubeKernel>>,
-    launched: Vec<KernelId>,
-    /// The bytes of each buffer that the next launch touches.
-    bound: BTreeMap<String, usize>,
-    moved: usize,
-    allocated: usize,
 }
 
-fn log() -> MutexGuard<'static, Log> {
-    static LOG: LazyLock<Mutex<Log>> = LazyLock::new(Mutex::default);
-    LOG.lock().unwrap()
-}
-
-pub(super) fn note_launch<K: CubeKernel>(
-    build: impl FnOnce(Arc<DeviceProperties>, Arc<TargetProperties>) -> K,
-) {
-    let kernel = build(Arc::new(H100.clone()), Arc::default());
-    let mut log = log();
-    log.moved += std::mem::take(&mut log.bound).into_values().sum::<usize>();
-    log.launched.push(kernel.id());
-    log.kernels.insert(kernel.id(), Box::new(kernel));
-}
-
-/// The next launch touches at most `bytes` of `handle`.
-pub(super) fn note_use(handle: &Handle, bytes: usize) {
-    let id = format!("{:?}", handle.memory.clone().binding().id());
-    let bound = &mut log().bound;
-    let least = bound.entry(id).or_insert(bytes);
-    *least = bytes.min(*least);
-}
-
-pub(super) fn note_allocation(bytes: usize) {
-    log().allocated += bytes;
-}
-
-/// One test, since all launches go to one log.
 #[test]
+#[ignore = "needs ptxas, and a process to itself"]
 fn kernels_fit_their_registers_and_move_few_bytes() {
-    launches::every_plan();
+    aim(an_h100);
+    launches::every_plan(&[F32, F16, I64, U8]);
     let workloads = traffic::measure();
     let kernels = std::mem::take(&mut log().kernels);
     let assemble = |(id, kernel): (_, Box<dyn CubeKernel>)| {
