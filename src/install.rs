@@ -7,10 +7,10 @@ pub enum InstallError {
     FusionStarted,
 }
 
-/// Routes Burn's own `topk`, `topk_with_indices`, `argtopk`, `argmax` and `argmin` to this crate's
-/// kernels, on every CubeCL device with fusion. From then on the elementwise ops that feed a
-/// selection, Burn's or ours, are evaluated inside its reads. Call it before the first tensor is
-/// made; repeating it is harmless.
+/// Routes Burn's own `topk`, `topk_with_indices`, `argtopk`, `argmax`, `argmin`,
+/// `max_dim_with_indices` and `min_dim_with_indices` to this crate's kernels, on every CubeCL device
+/// with fusion. From then on the elementwise ops that feed a selection, Burn's or ours, are evaluated
+/// inside its reads. Call it before the first tensor is made; repeating it is harmless.
 ///
 /// It needs this crate's `fusion` feature and a CubeCL runtime feature, and does nothing without
 /// them. Burn has no hook on Flex, nor for float `topk_with_indices` on an autodiff device: call

@@ -1,49 +1,31 @@
-//! Running a claimed block: selections on our kernels, with their producers where that gains, and
-//! the rest fused by the other fusers.
+//! Running a claim. To Burn it is one unit, which fails as a whole, so each failure is settled here.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use burn_cubecl::CubeDevice;
-use burn_cubecl::fusion::{CubeOptimization, FallbackOperation, FusedOperation, FusionCubeRuntime};
-use burn_fusion::{FuserStatus, FusionRuntime, OperationFuser};
-use burn_ir::{OperationIr, TensorIr};
+use burn_cubecl::fusion::{FallbackOperation, FusedOperation};
+use burn_fusion::ExecutionError;
+use burn_ir::{OperationIr, TensorError};
 
-use super::ancestry;
-use super::consumer::{Consumer, Stream};
-use super::producer::{Producer, is_elementwise};
+use super::claim::{Claim, Stored, Task};
+use super::consumer::{Consumer, Refusal, Stream};
+use super::plan::{self, Step};
+use super::{faults, producer};
 
-type Fuser = Box<dyn OperationFuser<CubeOptimization>>;
 type Fallback<'a> = &'a dyn Fn(usize) -> Box<dyn FallbackOperation>;
 
 pub(super) struct SelectionBlock {
-    segment: Segment,
+    device: CubeDevice,
+    claim: Claim,
     /// Made on the first run: Burn's registry of fusers is locked while a block is restored.
     steps: Option<Vec<Step>>,
 }
 
-struct Segment {
-    device: CubeDevice,
-    operations: Vec<OperationIr>,
-}
-
-/// How to run some operations, which are known by their places in the block.
-enum Step {
-    Alone(usize),
-    Fused {
-        places: Vec<usize>,
-        optimization: CubeOptimization,
-    },
-    /// Whether the producer is fused or stored depends on the real shapes.
-    Fed {
-        producer: Box<Producer>,
-        storing: Vec<Step>,
-        consumer: usize,
-    },
-}
-
 impl SelectionBlock {
-    pub fn new(device: &CubeDevice, operations: Vec<OperationIr>) -> Self {
-        let device = device.clone();
+    pub fn new(device: &CubeDevice, claim: Claim) -> Self {
         Self {
-            segment: Segment { device, operations },
+            device: device.clone(),
+            claim,
             steps: None,
         }
     }
@@ -51,171 +33,137 @@ impl SelectionBlock {
 
 impl FusedOperation for SelectionBlock {
     const NAME: &'static str = "burn-select";
-    type State = Vec<OperationIr>;
+    type State = Stored;
 
     fn num_ops_fused(&self) -> usize {
-        self.segment.operations.len()
+        self.claim.len
     }
 
     fn run(&mut self, stream: &mut Stream, fallback: Fallback) {
-        let segment = &self.segment;
-        let steps = self.steps.get_or_insert_with(|| {
-            let fusers = FusionCubeRuntime::fusers(segment.device.clone());
-            segment.plan(&fusers)
-        });
-        segment.run(steps, stream, fallback);
+        let (tasks, device) = (&self.claim.tasks, &self.device);
+        let steps = self.steps.get_or_insert_with(|| plan::steps(tasks, device));
+        let run = Run {
+            tasks,
+            device,
+            fallback,
+        };
+        run.steps(steps, stream);
     }
 
-    fn to_state(&self) -> Self::State {
-        self.segment.operations.clone()
+    fn to_state(&self) -> Stored {
+        Stored::Version2(self.claim.clone())
     }
 
-    fn from_state(device: &CubeDevice, operations: Self::State) -> Self {
-        Self::new(device, operations)
+    fn from_state(device: &CubeDevice, state: Stored) -> Self {
+        Self::new(device, state.into())
     }
 }
 
-impl Segment {
-    fn plan(&self, fusers: &[Fuser]) -> Vec<Step> {
-        let (mut steps, mut before) = (Vec::new(), Vec::new());
-        for place in self.producers_last() {
-            if self.consumer(place).is_some() {
-                steps.extend(self.plan_selection(fusers, &std::mem::take(&mut before), place));
-            } else {
-                before.push(place);
-            }
-        }
-        steps.extend(self.plan_stored(fusers, &before));
-        steps
-    }
+struct Run<'a> {
+    tasks: &'a [Task],
+    device: &'a CubeDevice,
+    fallback: Fallback<'a>,
+}
 
-    /// Every place, with the ops that only feed a selection put off until just before it.
-    fn producers_last(&self) -> Vec<usize> {
-        let (mut earlier, mut reversed): (Vec<_>, Vec<_>) =
-            ((0..self.operations.len()).collect(), Vec::new());
-        while let Some(place) = earlier.pop() {
-            reversed.push(place);
-            if let Some(consumer) = self.consumer(place) {
-                let feeding = self.feeding(&earlier, consumer.input);
-                earlier.retain(|it| !feeding.contains(it));
-                reversed.extend(feeding.iter().rev());
-            }
-        }
-        reversed.reverse();
-        reversed
-    }
-
-    fn feeding(&self, before: &[usize], input: &TensorIr) -> Vec<usize> {
-        let client = self.device.client();
-        ancestry::feeding(&self.operations, before, input, |op| {
-            is_elementwise(&client, op)
-        })
-    }
-
-    /// The selection at `consumer`, and the ops `before` it back to the previous one.
-    fn plan_selection(&self, fusers: &[Fuser], before: &[usize], consumer: usize) -> Vec<Step> {
-        let (client, input) = (
-            self.device.client(),
-            self.consumer(consumer).expect("it was recognized").input,
-        );
-        let feeding = self.feeding(before, input);
-        let mut stored = self.plan_stored(fusers, before);
-
-        // Where they do not all fit one kernel, the earliest are stored after all.
-        let fitting = (0..feeding.len())
-            .map(|skipped| &feeding[skipped..])
-            .find_map(|places| {
-                let operations = places.iter().map(|&place| &self.operations[place]);
-                Some((places, Producer::new(&client, operations, input)?))
-            });
-        if let Some((feeding, producer)) = fitting {
-            let others: Vec<usize> = before
-                .iter()
-                .copied()
-                .filter(|it| !feeding.contains(it))
-                .collect();
-            let mut steps = self.plan_stored(fusers, &others);
-            // Taking the end off a softmax, say, must not break the rest into more kernels.
-            if steps.len() <= stored.len() {
-                steps.push(Step::Fed {
-                    producer: Box::new(producer),
-                    storing: self.plan_stored(fusers, feeding),
-                    consumer,
-                });
-                return steps;
-            }
-        }
-        stored.push(Step::Alone(consumer));
-        stored
-    }
-
-    fn plan_stored(&self, fusers: &[Fuser], mut places: &[usize]) -> Vec<Step> {
-        let mut steps = Vec::new();
-        while let Some(&first) = places.first() {
-            let fused = fuse_prefix(fusers, places.iter().map(|&place| &self.operations[place]));
-            let own;
-            (own, places) =
-                places.split_at(fused.as_ref().map_or(1, CubeOptimization::num_ops_fused));
-            steps.push(
-                fused.map_or(Step::Alone(first), |optimization| Step::Fused {
-                    places: own.to_vec(),
-                    optimization,
-                }),
-            );
-        }
-        steps
-    }
-
-    fn run(&self, steps: &mut [Step], stream: &mut Stream, fallback: Fallback) {
+impl Run<'_> {
+    fn steps(&self, steps: &mut [Step], stream: &mut Stream) {
         for step in steps {
             match step {
-                Step::Alone(at) => match self.consumer(*at) {
-                    Some(consumer) => consumer.run(stream, None),
-                    None => fallback(*at).run(stream),
-                },
-                Step::Fused {
-                    places,
-                    optimization,
-                } => optimization.run(stream, &|at| fallback(places[at])),
+                Step::Alone(number) => self.alone(*number, stream),
+                Step::Fused { tasks, .. }
+                    if self.failed_input(tasks, stream).is_some()
+                        || faults::could_meet(self.operations(tasks), stream) =>
+                {
+                    tasks.iter().for_each(|&number| self.alone(number, stream));
+                }
+                Step::Fused { tasks, kernel } => self.attempt(tasks, stream, |stream| {
+                    let place = |at: usize| self.tasks[tasks[at]].place;
+                    kernel.run(stream, &|at| {
+                        (self.fallback)(place(at).expect("it is not elementwise"))
+                    });
+                    Ok(())
+                }),
                 Step::Fed {
                     producer,
+                    tasks,
                     storing,
-                    consumer,
+                    consumer: number,
                 } => {
-                    let consumer = self.consumer(*consumer).expect("it was recognized");
-                    let produced = producer.feed(&consumer, &self.device, stream);
-                    if produced.is_none() {
-                        self.run(storing, stream, fallback);
+                    if let Some(error) = self.failed_input(tasks, stream) {
+                        self.spoil(&[*number], &error, stream);
+                        continue;
                     }
-                    consumer.run(stream, produced);
+                    self.attempt(&[*number], stream, |stream| {
+                        let consumer = Consumer::recognize(&self.tasks[*number].operation);
+                        let consumer = consumer.expect("it was recognized");
+                        match producer.feed(&consumer, self.device, stream)? {
+                            Some(produced) => return consumer.run(stream, Some(produced)),
+                            None => self.steps(storing, stream),
+                        }
+                        self.alone(*number, stream);
+                        Ok(())
+                    });
                 }
             }
         }
     }
 
-    fn consumer(&self, at: usize) -> Option<Consumer<'_>> {
-        Consumer::recognize(&self.operations[at])
+    fn alone(&self, number: usize, stream: &mut Stream) {
+        // Burn's own check of the inputs would spoil the whole block.
+        if let Some(error) = self.failed_input(&[number], stream) {
+            return self.spoil(&[number], &error, stream);
+        }
+        let task = &self.tasks[number];
+        self.attempt(&[number], stream, |stream| {
+            match (Consumer::recognize(&task.operation), task.place) {
+                (Some(consumer), _) => consumer.run(stream, None)?,
+                (None, Some(place)) => (self.fallback)(place).run(stream),
+                (None, None) if task.is_drop() => {}
+                (None, None) => producer::store(&task.operation, self.device, stream),
+            }
+            Ok(())
+        });
     }
-}
 
-/// The best fusion of the first `operations`, by Burn's own rule: the highest score above zero, and
-/// the earliest fuser among equals.
-fn fuse_prefix<'a>(
-    fusers: &[Fuser],
-    operations: impl Iterator<Item = &'a OperationIr>,
-) -> Option<CubeOptimization> {
-    let mut fusers: Vec<Fuser> = fusers.iter().map(|fuser| fuser.clone_dyn()).collect();
-    for operation in operations {
-        fusers.iter_mut().for_each(|fuser| fuser.fuse(operation));
-        if fusers
-            .iter()
-            .all(|fuser| fuser.status() == FuserStatus::Closed)
-        {
-            break;
+    /// If `work` fails, the results of `tasks` hold its error.
+    fn attempt(
+        &self,
+        tasks: &[usize],
+        stream: &mut Stream,
+        work: impl FnOnce(&mut Stream) -> Result<(), Refusal>,
+    ) {
+        let reason = match catch_unwind(AssertUnwindSafe(|| work(stream))) {
+            Ok(Ok(())) => return,
+            Ok(Err(refusal)) => refusal,
+            Err(panic) => match panic.downcast::<String>() {
+                Ok(message) => *message,
+                Err(panic) => (*panic.downcast_ref().unwrap_or(&"it panicked")).to_owned(),
+            },
+        };
+        let error = TensorError::new(ExecutionError::generic(reason));
+        self.spoil(tasks, &error, stream);
+    }
+
+    fn failed_input(&self, tasks: &[usize], stream: &Stream) -> Option<TensorError> {
+        if !stream.handles.has_errors() {
+            return None;
+        }
+        (self.operations(tasks))
+            // A drop is what releases an error.
+            .filter(|operation| !matches!(operation, OperationIr::Drop(_)))
+            .flat_map(OperationIr::inputs)
+            .find_map(|input| stream.handles.error(&stream.tensors[&input.id].id))
+            .map(TensorError::propagated)
+    }
+
+    fn spoil(&self, tasks: &[usize], error: &TensorError, stream: &mut Stream) {
+        for output in self.operations(tasks).flat_map(OperationIr::outputs) {
+            let id = stream.tensors[&output.id].id;
+            stream.handles.set_error(id, error.clone());
         }
     }
-    let worthwhile = |fuser: &&mut Fuser| fuser.properties().ready && fuser.properties().score > 0;
-    let best = (fusers.iter_mut().rev().filter(worthwhile))
-        .max_by_key(|fuser| fuser.properties().score)?;
-    Some(best.finish()).filter(|fused| fused.num_ops_fused() > 0)
+
+    fn operations(&self, tasks: &[usize]) -> impl Iterator<Item = &OperationIr> {
+        tasks.iter().map(|&number| &self.tasks[number].operation)
+    }
 }

@@ -1,5 +1,7 @@
 //! The selections in a stream, Burn's and ours: recognizing them, and running them on our kernels.
 
+use std::fmt::Display;
+
 use burn_cubecl::CubeBackend;
 use burn_cubecl::fusion::CubeFusionHandle;
 use burn_cubecl::tensor::CubeTensor;
@@ -11,10 +13,12 @@ use burn_tensor::{DType, IntDType};
 
 use crate::backend::deferred::op::{self, Settings};
 use crate::gpu::{self, Outputs, Produced, Reading, Scan, Tuning};
-use crate::spec::accept;
 use crate::{Error, Selection, TopKOptions};
 
 pub(super) type Stream = Context<CubeFusionHandle>;
+
+/// What a read of a refused selection's result will say.
+pub(super) type Refusal = String;
 
 #[derive(Clone, Copy)]
 enum Kind<'a> {
@@ -69,6 +73,16 @@ impl<'a> Consumer<'a> {
                 &op.tensor,
                 [Some(&op.out), Some(&op.out_indices)],
             ),
+            Op::MaxDimWithIndices(op) => (
+                Kind::ArgMax { dim: op.dim },
+                &op.tensor,
+                [Some(&op.out), Some(&op.out_indices)],
+            ),
+            Op::MinDimWithIndices(op) => (
+                Kind::ArgMin { dim: op.dim },
+                &op.tensor,
+                [Some(&op.out), Some(&op.out_indices)],
+            ),
             _ => return None,
         };
         Some(Self {
@@ -103,9 +117,9 @@ impl<'a> Consumer<'a> {
         &self,
         client: &cubecl::client::Client,
         stream: &Stream,
-    ) -> Option<(Reading, DType)> {
+    ) -> Result<Option<(Reading, DType)>, Refusal> {
         let input = &stream.tensors[&self.input.id];
-        match self.selection(stream) {
+        Ok(match self.selection(stream)? {
             _ if input.shape.num_elements() == 0 => None,
             Some(selection) if selection.k == 0 => None,
             Some(_) if input.dtype == DType::F16 && !gpu::can_store(client, DType::U16) => None,
@@ -117,25 +131,26 @@ impl<'a> Consumer<'a> {
                 Reading {
                     passes: 1,
                     lanes: 4,
+                    forgiving: true,
                 },
                 DType::U32,
             )),
-        }
+        })
     }
 
     /// Runs it on its stored input, or on a `produced` one.
-    pub fn run(&self, stream: &mut Stream, produced: Option<Produced>) {
+    pub fn run(&self, stream: &mut Stream, produced: Option<Produced>) -> Result<(), Refusal> {
         let [values, indices] = self
             .outputs
             .map(|output| output.map(|it| stream.tensors[&it.id].id));
-        let (name, index_dtype) = (self.name(), self.index_dtype());
-        let results = if let Some(selection) = self.selection(stream) {
+        let index_dtype = self.index_dtype();
+        let results = if let Some(selection) = self.selection(stream)? {
             let outputs = Outputs::new(values.is_some(), index_dtype);
             let selected = match produced {
                 Some(produced) => gpu::top_k_of_produced(produced, selection, outputs),
                 None => gpu::top_k(self.stored_input(stream), selection, outputs),
             };
-            let selected = accept(name, selected);
+            let selected = selected.map_err(|error| self.refusal(error))?;
             [selected.values, selected.indices]
         } else {
             let count_dtype = index_dtype.expect("a scan has a count");
@@ -146,7 +161,7 @@ impl<'a> Consumer<'a> {
                     Scan::of_mask(&mask, count_dtype, &Tuning::new(&mask.client))
                 }
             };
-            let scan = accept(name, scan);
+            let scan = scan.map_err(|error| self.refusal(error))?;
             let count = scan.counts();
             [Some(scan.words), Some(count)]
         };
@@ -155,6 +170,7 @@ impl<'a> Consumer<'a> {
                 stream.handles.register_handle(id, tensor.into());
             }
         }
+        Ok(())
     }
 
     fn stored_input(&self, stream: &mut Stream) -> CubeTensor {
@@ -167,13 +183,13 @@ impl<'a> Consumer<'a> {
     }
 
     /// `None` for a scan.
-    fn selection(&self, stream: &Stream) -> Option<Selection> {
+    fn selection(&self, stream: &Stream) -> Result<Option<Selection>, Refusal> {
         let shape = &stream.tensors[&self.input.id].shape;
         let selection = match self.kind {
-            Kind::ScanMask => return None,
+            Kind::ScanMask => return Ok(None),
             Kind::Ours { scalars } => {
                 let real = |id: &ScalarIr| stream.scalars[&ScalarId { value: id.elem() }];
-                return Some(Selection::from_scalars(scalars.iter().map(real)));
+                return Ok(Some(Selection::from_scalars(scalars.iter().map(real))));
             }
             Kind::TopK { dim } => {
                 let output = self.outputs[0]
@@ -185,28 +201,31 @@ impl<'a> Consumer<'a> {
             Kind::ArgMax { dim } => Selection::arg_max(shape, dim, false),
             Kind::ArgMin { dim } => Selection::arg_min(shape, dim, false),
         };
-        let (name, selection) = (self.name(), accept(self.name(), selection));
+        let selection = selection.map_err(|error| self.refusal(error))?;
         if let Err(Error::IndexOverflow { len, dtype }) = selection.check(shape, self.index_dtype())
         {
-            panic!(
-                "{name}: indices into a dim of {len} values do not fit {dtype:?}; an Int tensor's \
+            return Err(self.refusal(format_args!(
+                "indices into a dim of {len} values do not fit {dtype:?}; an Int tensor's \
                  indices have its own dtype there, so widen that or call top_k, arg_max or arg_min"
-            );
+            )));
         }
-        Some(selection)
+        Ok(Some(selection))
     }
 
     fn index_dtype(&self) -> Option<IntDType> {
         self.outputs[1].map(|indices| indices.dtype.into())
     }
 
-    fn name(&self) -> &'static str {
-        match self.kind {
-            Kind::TopK { .. } => "Burn's topk",
-            Kind::ArgMax { .. } => "Burn's argmax",
-            Kind::ArgMin { .. } => "Burn's argmin",
-            Kind::Ours { .. } => "top_k",
-            Kind::ScanMask => "scan_mask",
-        }
+    pub fn refusal(&self, reason: impl Display) -> Refusal {
+        let name = match (self.kind, self.outputs[0]) {
+            (Kind::TopK { .. }, _) => "Burn's topk",
+            (Kind::ArgMax { .. }, None) => "Burn's argmax",
+            (Kind::ArgMin { .. }, None) => "Burn's argmin",
+            (Kind::ArgMax { .. }, Some(_)) => "Burn's max_dim_with_indices",
+            (Kind::ArgMin { .. }, Some(_)) => "Burn's min_dim_with_indices",
+            (Kind::Ours { .. }, _) => "top_k",
+            (Kind::ScanMask, _) => "scan_mask",
+        };
+        format!("{name}: {reason}")
     }
 }

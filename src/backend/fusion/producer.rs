@@ -1,7 +1,8 @@
 //! The elementwise ops that feed a selection, as a trace for Burn's fuse-on-read engine.
 //!
 //! Only ops whose results nothing else will read are taken. So evaluating them writes nothing, and a
-//! kernel may do it anywhere, as often as it likes.
+//! kernel may do it anywhere, as often as it likes. None is a gather and the vector widths are
+//! chosen here, so it meets none of Burn's [`faults`](super::faults).
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -9,7 +10,7 @@ use std::convert::Infallible;
 
 use burn_cubecl::CubeDevice;
 use burn_cubecl_fusion::engine::codegen::ir::{
-    FuseBlockConfig, FuseOp, GlobalArgsLaunch, RefLayout, VirtualLayout,
+    FuseArg, FuseBlockConfig, FuseOp, GlobalArgsLaunch, RefLayout, VirtualLayout,
 };
 use burn_cubecl_fusion::engine::fuser::TraceOperationFuser;
 use burn_cubecl_fusion::engine::launch::FuseTraceLauncher;
@@ -17,16 +18,17 @@ use burn_cubecl_fusion::engine::launch::runner::{
     TraceRunner, Vectorization, VectorizationAxis, VectorizationHandle,
 };
 use burn_cubecl_fusion::engine::launch::vectorization::Vect;
-use burn_cubecl_fusion::engine::settings::{FuseSettings, RefLayoutSetting};
+use burn_cubecl_fusion::engine::settings::{FuseSettings, RefLayoutSetting, VectorizationSetting};
 use burn_cubecl_fusion::engine::trace::{FuseResources, FuseTrace};
-
+use burn_cubecl_fusion::optim::elemwise::ElemwiseOptimization;
 use burn_fusion::{FuserStatus, OperationFuser};
 use burn_ir::{OperationIr, TensorId, TensorIr};
 use burn_tensor::Shape;
 use cubecl::client::Client;
 
-use super::consumer::{Consumer, Stream};
-use crate::gpu::Produced;
+use super::consumer::{Consumer, Refusal, Stream};
+use crate::gpu::{self, Produced};
+use crate::spec::count_values;
 
 /// The most buffers that a selection's kernel binds, less the output that Burn's estimate allows for.
 const RESERVED_BINDINGS: u32 = 4;
@@ -36,8 +38,8 @@ const FEW_PASSES: usize = 2;
 
 pub(super) struct Producer {
     trace: FuseTrace,
-    /// Whether it has an op that costs more than the bytes that it saves.
-    costly: bool,
+    /// Whether every evaluation gives the same bits, whatever liberties a compiler takes.
+    repeatable: bool,
 }
 
 impl Producer {
@@ -61,35 +63,32 @@ impl Producer {
         trace.blocks.truncate(1);
 
         let (block, resources) = (&trace.blocks[0], &trace.resources);
-        let costly = block.ops.iter().any(is_costly);
+        let repeatable = block.ops.iter().map(roundings).sum::<usize>() <= 1;
         (is_plain(resources) && resources.outputs.is_empty() && block.shape_ref == result.shape)
-            .then_some(Self { trace, costly })
+            .then_some(Self { trace, repeatable })
     }
 
     /// The input of `consumer`, with this one's own inputs taken from the stream. `None`, with the
-    /// stream untouched, where storing it would be faster.
+    /// stream untouched, where it should be stored.
     pub fn feed(
         &self,
         consumer: &Consumer,
         device: &CubeDevice,
         stream: &mut Stream,
-    ) -> Option<Produced> {
+    ) -> Result<Option<Produced>, Refusal> {
         let client = device.client();
-        let (reading, dtype) = consumer.reading(&client, stream)?;
-        let bytes = |tensor: &TensorIr| {
-            let real = &stream.tensors[&tensor.id];
-            real.shape.num_elements() * real.dtype.size()
+        let input = &stream.tensors[&consumer.input.id];
+        let (shape, size) = (input.shape.clone(), input.dtype.size());
+        let storable = gpu::check_buffer(&client, count_values(&shape), size);
+        let fused = consumer.reading(&client, stream)?.filter(|(reading, _)| {
+            let stored = count_values(&shape).saturating_mul(size);
+            (reading.forgiving || self.repeatable)
+                && (storable.is_err() || self.gains(reading.passes, stored, stream))
+        });
+        let Some((reading, dtype)) = fused else {
+            return (storable.map(|()| None)).map_err(|error| consumer.refusal(error));
         };
-        let inputs = self.trace.resources.inputs.iter();
-        let read: usize = inputs
-            .filter_map(|input| Some(bytes(input.as_normal_tensor()?.0)))
-            .sum();
-        let (passes, stored) = (reading.passes, bytes(consumer.input));
-        if passes > FEW_PASSES && (self.costly || passes * read > read + (passes + 1) * stored) {
-            return None;
-        }
 
-        let shape = stream.tensors[&consumer.input.id].shape.clone();
         let capture = Capture {
             width: reading
                 .lanes
@@ -104,19 +103,42 @@ impl Producer {
             unreachable!("the hand-over is the only write, and writes come last")
         };
         config.ref_layout = row_major(&shape, &mut inputs);
-        Some(Produced {
+        Ok(Some(Produced {
             device: device.clone(),
             shape,
             dtype,
             inputs,
             config,
             result: hand_over.input,
-        })
+        }))
+    }
+
+    /// Whether reading its inputs in every pass moves no more than storing these `bytes` would.
+    fn gains(&self, passes: usize, bytes: usize, stream: &Stream) -> bool {
+        let inputs = self.trace.resources.inputs.iter();
+        let read: usize = inputs
+            .filter_map(|input| Some(&stream.tensors[&input.as_normal_tensor()?.0.id]))
+            .map(|input| input.shape.num_elements() * input.dtype.size())
+            .sum();
+        passes <= FEW_PASSES || passes * read <= read + (passes + 1) * bytes
     }
 }
 
-pub(super) fn elementwise_fuser(client: &Client) -> TraceOperationFuser {
-    let bindings = client.properties().hardware.max_bindings;
+/// Runs one elementwise `operation` that Burn gave us no kernel for: a value at a time, into a new
+/// buffer.
+pub(super) fn store(operation: &OperationIr, device: &CubeDevice, stream: &mut Stream) {
+    let client = device.client();
+    let settings = FuseSettings {
+        vectorization: VectorizationSetting::Deactivated,
+        ..settings()
+    };
+    let mut fuser = TraceOperationFuser::new(gpu::max_bindings(&client), settings);
+    fuser.fuse(operation);
+    ElemwiseOptimization::new(fuser.finish(), client, device.clone(), 1).execute(stream);
+}
+
+fn elementwise_fuser(client: &Client) -> TraceOperationFuser {
+    let bindings = gpu::max_bindings(client);
     TraceOperationFuser::new(bindings.saturating_sub(RESERVED_BINDINGS), settings())
 }
 
@@ -143,12 +165,22 @@ fn settings() -> FuseSettings {
     }
 }
 
-fn is_costly(operation: &FuseOp) -> bool {
-    use FuseOp::{Cos, Erf, Exp, Log, Log1p, Powf, Rem, Sin, Tanh};
-    matches!(
-        operation,
-        Cos(_) | Erf(_) | Exp(_) | Log(_) | Log1p(_) | Powf(_) | Rem(_) | Sin(_) | Tanh(_)
-    )
+/// One rounding is the same everywhere. A compiler may merge or reorder two, and differently in each
+/// place, as it may choose how to divide or to approximate a function.
+fn roundings(operation: &FuseOp) -> usize {
+    use FuseOp::*;
+    let is_float = |out: &FuseArg| out.precision().into_elem().is_float();
+    match operation {
+        Add(args) | Sub(args) | Mul(args) => is_float(&args.out).into(),
+        Assign(args) => {
+            (is_float(&args.out) && args.input.precision() != args.out.precision()).into()
+        }
+        Abs(_) | Clamp { .. } | ConditionalAssign { .. } => 0,
+        Equal(_) | Lower(_) | LowerEqual(_) | Greater(_) | GreaterEqual(_) => 0,
+        BitwiseAnd(_) | BitwiseOr(_) | BitwiseXor(_) | BitwiseNot(_) => 0,
+        BitwiseLeftShift(_) | BitwiseRightShift(_) => 0,
+        _ => 2,
+    }
 }
 
 /// Makes positions count through `shape`, whichever input the engine chose to follow.

@@ -90,16 +90,20 @@ fn a_producer_adds_no_launch_under_any_plan() {
                 quarters(rng, shape, device),
                 quarters(rng, [1, shape[1]], device),
             );
-            let producers: [&dyn Fn() -> Tensor<2>; 2] =
-                [&|| x.clone().abs(), &|| x.clone() / 0.5 + bias.clone()];
-            // With one row, the bias is as large as the input, and many passes would read it too often.
-            let fusable = if shape[0] <= 2 && query != ARG_MAX {
-                1
-            } else {
-                2
+            let producers: [&dyn Fn() -> Tensor<2>; 3] = [
+                &|| x.clone().abs(),
+                &|| (x.clone() - bias.clone()).abs(),
+                &|| x.clone() / 0.5 + bias.clone(),
+            ];
+            let fusable = match query {
+                // With one row, the bias is as large as the input, and many passes would read it too often.
+                _ if shape[0] <= 2 && query != ARG_MAX => 1,
+                // These plans need every evaluation to round alike.
+                Query::Nth(_) | Query::Partition(_) => 2,
+                _ => 3,
             };
             for (number, produce) in producers.iter().enumerate().take(fusable) {
-                let (stored, burns) = (produce(), number == 1);
+                let (stored, burns) = (produce(), number > 0);
                 let input = Array::of(stored.clone());
                 let (_bare, bare) = observe(device, || select(stored, dim, query, burns));
                 for run in ["first", "cached"] {
@@ -216,6 +220,16 @@ fn what_would_lose_or_is_still_held_is_stored() {
             others(&|| pending![x.clone().tanh().top_k_values(9000)]),
             1,
             "costly, in many"
+        );
+        assert_eq!(
+            others(&|| pending![(x.clone() * 0.7).top_k_values(9000)]),
+            0,
+            "rounded once, in many"
+        );
+        assert_eq!(
+            others(&|| pending![(x.clone() / 0.7).lower_median(1).0]),
+            1,
+            "rounded as the compiler likes, in many"
         );
         let [y, z] = [1.0, 2.0].map(|offset| x.clone() + offset);
         let wide = || x.clone() + y.clone() + z.clone();

@@ -1,5 +1,10 @@
 //! Burn's own spellings after `install()`.
 
+mod failures;
+mod faults;
+mod programs;
+mod stored;
+
 use burn::prelude::*;
 use burn::tensor::DType;
 use burn::tensor::activation::{gelu, log_softmax, relu, softmax};
@@ -46,14 +51,18 @@ enum Spelling {
     ArgTopK,
     ArgMax,
     ArgMin,
+    MaxWithIndices,
+    MinWithIndices,
 }
 
-const SPELLINGS: [Spelling; 5] = [
+const SPELLINGS: [Spelling; 7] = [
     Spelling::TopK,
     Spelling::TopKWithIndices,
     Spelling::ArgTopK,
     Spelling::ArgMax,
     Spelling::ArgMin,
+    Spelling::MaxWithIndices,
+    Spelling::MinWithIndices,
 ];
 
 /// A selection that has been queued, and how to check it later.
@@ -67,15 +76,21 @@ struct Pending {
 impl Spelling {
     fn queue(self, input: Tensor<2>) -> Pending {
         let x = input.clone();
+        let both = |(values, indices)| (Some(values), Some(indices));
         let (query, (values, indices)) = match self {
             Self::TopK => (Query::Largest(3), (Some(x.topk(3, 1)), None)),
-            Self::TopKWithIndices => {
-                let (values, indices) = x.topk_with_indices(3, 1);
-                (Query::Largest(3), (Some(values), Some(indices)))
-            }
+            Self::TopKWithIndices => (Query::Largest(3), both(x.topk_with_indices(3, 1))),
             Self::ArgTopK => (Query::Largest(3), (None, Some(x.argtopk(3, 1)))),
             Self::ArgMax => (Query::ArgMax { last: false }, (None, Some(x.argmax(1)))),
             Self::ArgMin => (Query::ArgMin { last: false }, (None, Some(x.argmin(1)))),
+            Self::MaxWithIndices => (
+                Query::ArgMax { last: false },
+                both(x.max_dim_with_indices(1)),
+            ),
+            Self::MinWithIndices => (
+                Query::ArgMin { last: false },
+                both(x.min_dim_with_indices(1)),
+            ),
         };
         Pending {
             input,
@@ -100,6 +115,12 @@ impl Pending {
 
 fn square(rng: &mut Rng, device: &Device) -> Tensor<2> {
     generate(rng, Pattern::Normal, DType::F32, &[32, 32]).tensor(device)
+}
+
+/// `first`, `first + 1` and so on.
+fn counting(first: i32, shape: [usize; 2], device: &Device) -> Tensor<2> {
+    let values = (first..).take(shape[0] * shape[1]).map(|it| it as f32);
+    Tensor::from_data(TensorData::new(values.collect(), shape), device)
 }
 
 /// A short row takes one launch, so this counts the selections that reached our kernels.
