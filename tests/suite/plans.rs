@@ -179,10 +179,7 @@ pub fn download(tensor: CubeTensor) -> Array {
 
 /// Runs one random case of `plan`, and checks it.
 pub fn check_case(rng: &mut Rng, plan: Plan, dtype: DType, dim: usize, tuning: &Tuning) {
-    // Mesa's software OpenGL ends a unit's loops after 65,535 rounds in all.
-    let alone = tuning.max_units == 1 && matches!(plan, Plan::Window | Plan::RankInCube);
-    let mut cases = std::iter::repeat_with(|| plan.case(rng));
-    let (len, query) = cases.find(|&(len, _)| !alone || len <= 300).unwrap();
+    let (len, query) = plan.case(rng);
     let mut shape = [size(rng, 2), size(rng, 4), rng.usize(2..=9)];
     shape[dim] = len;
     let pattern = pick(rng, &PATTERNS);
@@ -238,8 +235,10 @@ fn check_plan(plan: Plan) {
             }
         }
     }
-    // The full-sized cubes, and the one-unit cubes of a single-core CPU.
-    for max_units in [1024, 1] {
+    // The full-sized cubes, and the one-unit cubes of a single-core CPU. Mesa's software OpenGL
+    // runs eight units at once however few there are, and ends their loops after 65,535 rounds in all.
+    let fewest = if client.name().contains("wgsl") { 8 } else { 1 };
+    for max_units in [1024, fewest] {
         (tuning.max_units, tuning.plane_ops, tuning.wide_addresses) =
             (max_units, has_planes, false);
         for _ in 0..3 {
