@@ -121,6 +121,7 @@ impl Run<'_> {
                 (None, None) if task.is_drop() => {}
                 (None, None) => producer::store(&task.operation, self.device, stream),
             }
+            faults::straighten_results(&task.operation, stream);
             Ok(())
         });
     }

@@ -2,7 +2,8 @@
 
 use burn_cubecl::CubeDevice;
 use burn_cubecl::fusion::{CubeOptimization, FusionCubeRuntime};
-use burn_fusion::{FuserStatus, FusionRuntime, OperationFuser};
+use burn_cubecl_fusion::optim::elemwise;
+use burn_fusion::{FuserStatus, FusionRuntime, NumOperations, OperationFuser};
 use burn_ir::OperationIr;
 
 type Fuser = Box<dyn OperationFuser<CubeOptimization>>;
@@ -14,6 +15,12 @@ pub(super) struct Prefix {
     pub fused: Option<CubeOptimization>,
     /// How many operations that takes. If none fuse, they run up to the one that closed the last fuser.
     pub settled: usize,
+}
+
+impl Prefix {
+    pub fn is_elementwise(&self) -> bool {
+        (self.fused.as_ref()).is_some_and(|kernel| kernel.name() == elemwise::NAME)
+    }
 }
 
 impl Fusers {

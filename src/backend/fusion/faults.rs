@@ -33,6 +33,28 @@ pub(super) fn could_meet<'a>(
     least_gathered < most || least == 0
 }
 
+/// An unfused op may reuse a transposed column's buffer, strides and all, where a fused one would
+/// not. Its row-major results get the usual strides, so that no later kernel meets a fault there.
+pub(super) fn straighten_results(operation: &OperationIr, stream: &mut Stream) {
+    for output in operation.outputs() {
+        let TensorIr { id, shape, .. } = &stream.tensors[&output.id];
+        let Some(handle) = stream.handles.get_handle_ref(id) else {
+            continue;
+        };
+        let usual = (0..shape.num_dims()).map(|dim| shape[dim + 1..].iter().product::<usize>());
+        let odd = || {
+            (0..)
+                .zip(usual.clone().zip(handle.strides.iter()))
+                .filter(|(_, (a, b))| a != *b)
+        };
+        if odd().next().is_some() && odd().all(|(dim, _)| shape[dim] == 1) {
+            let mut handle = handle.clone();
+            handle.strides = usual.collect();
+            stream.handles.register_handle(*id, handle);
+        }
+    }
+}
+
 fn is_gather(operation: &OperationIr) -> bool {
     use OperationIr::{BaseBool, BaseFloat, BaseInt};
     let (BaseFloat(base) | BaseInt(base) | BaseBool(base)) = operation else {

@@ -34,6 +34,7 @@ impl OptimizationProvider for Provider {
             device: device.clone(),
             search: Arc::default(),
             block: Vec::new(),
+            is_clone: false,
         })
     }
 }
@@ -44,6 +45,8 @@ struct SelectionFuser {
     search: Arc<Mutex<Search>>,
     /// The positions in the search of this block's operations.
     block: Vec<usize>,
+    /// Burn resets the original to begin a search, and a clone to search that one's leftovers.
+    is_clone: bool,
 }
 
 impl SelectionFuser {
@@ -64,7 +67,11 @@ impl OperationFuser<CubeOptimization> for SelectionFuser {
     }
 
     fn reset(&mut self) {
-        (self.search, self.block) = Default::default();
+        let search = match self.is_clone {
+            true => self.search().of_leftovers(),
+            false => Search::default(),
+        };
+        (self.search, self.block) = (Arc::new(Mutex::new(search)), Vec::new());
     }
 
     fn status(&self) -> FuserStatus {
@@ -74,7 +81,7 @@ impl OperationFuser<CubeOptimization> for SelectionFuser {
     fn properties(&self) -> FuserProperties {
         let mut search = self.search();
         // The same for every block, because Burn accepts a merge that makes a fuser ready.
-        let ready = search.has_selection();
+        let ready = search.may_claim();
         let claims = ready && search.claim(&self.block, &self.device).is_some();
         FuserProperties {
             score: if claims { u64::MAX } else { 0 },
@@ -87,6 +94,9 @@ impl OperationFuser<CubeOptimization> for SelectionFuser {
     }
 
     fn clone_dyn(&self) -> Box<dyn OperationFuser<CubeOptimization>> {
-        Box::new(self.clone())
+        Box::new(Self {
+            is_clone: true,
+            ..self.clone()
+        })
     }
 }

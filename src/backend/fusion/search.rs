@@ -3,7 +3,10 @@
 //! Burn runs the best prefix of each block, and searches again in what is left. That is not enough
 //! for a block with a selection: the reduce fuser would take an `argmax`, and what is left at a sync
 //! runs unfused. Nor is it for a block whose leftovers another block needs: they may then lie on
-//! both sides of that one, and Burn would run the whole search unfused. Only these are claimed.
+//! both sides of that one, and Burn would run the whole search unfused. These are claimed.
+//!
+//! Claims change which ops Burn is left to put together. So its elementwise kernels in such a search
+//! are claimed too, as they are, to be screened for its [faults](super::faults).
 //!
 //! A view in mid-expression, as in `x / t + bias.unsqueeze()`, splits a producer between blocks. So
 //! a block of elementwise ops lends those that only feed a selection to that selection's block.
@@ -27,6 +30,8 @@ pub(super) struct Search {
     /// For each operation, the first position of the block that it joined. Blocks may merge later.
     homes: Vec<usize>,
     selections: Vec<usize>,
+    /// Whether this is a search of what one with a selection has left between its claims.
+    follows_claims: bool,
     /// By the hash of an operation. A merge shows a block's operations again.
     positions: HashMap<u64, usize>,
     /// Worked out when first needed.
@@ -57,8 +62,16 @@ impl Search {
         position
     }
 
-    pub fn has_selection(&self) -> bool {
-        !self.selections.is_empty()
+    pub fn may_claim(&self) -> bool {
+        self.follows_claims || !self.selections.is_empty()
+    }
+
+    /// An empty search, for the ops that this one leaves between its blocks.
+    pub fn of_leftovers(&self) -> Self {
+        Self {
+            follows_claims: self.may_claim(),
+            ..Self::default()
+        }
     }
 
     /// What to run of `block`, unless it can be left to Burn.
@@ -70,9 +83,9 @@ impl Search {
         let ours =
             |position: &usize| self.selections.contains(position) || loans.contains_key(position);
         let (last_ours, last_needed) = (block.iter().rposition(ours), self.last_needed(block));
-        let wanted = last_ours.max(last_needed)? + 1;
+        let wanted = last_ours.max(last_needed).map_or(0, |last| last + 1);
         let burns = Fusers::new(device).prefix(block.iter().map(|&at| &self.operations[at]));
-        if last_ours.is_none() && wanted <= burns.settled {
+        if last_ours.is_none() && wanted <= burns.settled && !burns.is_elementwise() {
             return None;
         }
 

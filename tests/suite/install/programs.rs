@@ -211,21 +211,24 @@ impl Selecting {
     }
 }
 
-/// The seeds below `count` whose programs go wrong, or end their process, in this `role`.
-fn wrong_as(role: &str, count: u64) -> Vec<u64> {
+/// One turns on the strides of an unfused result, and one on Burn's kernel for a search's leftovers.
+const HARD_SEEDS: [u64; 2] = [1855, 1036];
+
+/// The `seeds` whose programs go wrong, or end their process, in this `role`.
+fn wrong_as(role: &str, seeds: &[u64]) -> Vec<u64> {
     let (mut wrong, mut next) = (Vec::new(), 0);
-    while next < count {
+    while next < seeds.len() {
         let run = try_rerun_as(&format!("{role} {next}"));
         let (Ok(printed) | Err(printed)) = &run;
         for (_, right) in printed
             .lines()
             .filter_map(|line| line.split_once("right: "))
         {
-            wrong.extend((right == "false").then_some(next));
+            wrong.extend((right == "false").then(|| seeds[next]));
             next += 1;
         }
         if run.is_err() {
-            wrong.push(next);
+            wrong.push(seeds[next]);
             next += 1;
         }
     }
@@ -235,8 +238,9 @@ fn wrong_as(role: &str, count: u64) -> Vec<u64> {
 #[test]
 fn no_right_program_becomes_wrong() {
     let count = std::env::var("BURN_SELECT_PROGRAMS").map_or(60, |it| it.parse().unwrap());
+    let seeds = Vec::from_iter(HARD_SEEDS.into_iter().chain(0..count));
     let Some(role) = role() else {
-        let [plain, mut installed] = ["plain", "installed"].map(|role| wrong_as(role, count));
+        let [plain, mut installed] = ["plain", "installed"].map(|role| wrong_as(role, &seeds));
         println!("Of {count}, plain Burn gets {plain:?} wrong, and install() {installed:?}");
         assert!(plain.len() as u64 <= count / 10, "too few can be judged");
         installed.retain(|seed| !plain.contains(seed));
@@ -248,7 +252,11 @@ fn no_right_program_becomes_wrong() {
     if role == "installed" {
         burn_select::install().unwrap();
     }
-    for program in (first.parse().unwrap()..count).map(Program::random) {
+    for program in seeds
+        .into_iter()
+        .skip(first.parse().unwrap())
+        .map(Program::random)
+    {
         let right = program.run(&devices::cube()) == program.run(&Device::flex());
         println!("right: {right}");
     }
