@@ -1,43 +1,44 @@
-//! Selection in CubeCL kernels.
+//! Selection in CubeCL kernels. No cube waits for another, nothing is read back, and the only atomics
+//! are 32-bit adds and maxima.
 //!
-//! `select` carries out a `plan`, and `compact` and `unique` fixed sequences, by launching the `kernel`s, which
-//! are built from the `collective`s.
-//! No cube waits for another, nothing is read back, and the only atomics are 32-bit adds and maxima.
+//! In a kernel, `K` is the unsigned key type, `E` carries a value's bits, and `I` is the index type.
+//! Sizes, `k` and the order are run-time values; only what shapes the code is fixed at compile time.
 
+// Cube code indexes, since it has no iterators, and takes its compile-time settings as arguments.
+#![allow(clippy::needless_range_loop, clippy::too_many_arguments)]
+
+// Each layer imports only those after it.
 mod autotune;
-#[cfg(test)]
-mod canaries;
-mod collective;
+
 mod compact;
-mod data;
-#[cfg(test)]
-mod every_kernel;
-mod hardware;
-mod kernel;
-mod launch;
-#[cfg(test)]
-mod offline;
-mod operand;
-mod plan;
-mod select;
-mod sort;
-mod spread;
-mod tuning;
+mod rank;
 mod unique;
 
-pub use compact::{Rest, Scan};
-pub use kernel::compact::classify::{Equality, EqualityExpand, Predicate, PredicateExpand};
-pub(crate) use launch::{check_addressable, check_buffer};
-pub use select::{Outputs, Selected, top_k, top_k_tuned};
-pub(crate) use spread::{below_count, spread};
-pub use tuning::Tuning;
+mod primitive;
+
+mod input;
+
+mod device;
+
+mod collective;
+
+#[cfg(test)]
+#[path = "../../tests/internal/gpu/mod.rs"]
+mod tests;
+
+pub use autotune::top_k;
+pub use compact::Rest;
+pub(crate) use device::launch::{check_addressable, check_buffer};
+pub use device::tuning::Tuning;
+pub(crate) use primitive::gather::{prefix, take};
+pub use primitive::scan::Scan;
+pub use primitive::scan::classify::{Equality, EqualityExpand, Predicate, PredicateExpand};
+pub(crate) use primitive::scatter::{below_count, spread};
+pub use rank::{Selected, top_k_tuned};
 pub use unique::{Groups, group, group_tuned};
-pub(crate) use unique::{prefix, take};
 #[cfg(feature = "fusion")]
 pub(crate) use {
-    data::Produced,
-    hardware::max_bindings,
-    launch::can_store,
-    plan::Reading,
-    select::{reading, top_k_of_produced},
+    device::{hardware::max_bindings, launch::can_store},
+    input::data::Produced,
+    rank::{plan::Reading, reading, top_k_of_produced},
 };

@@ -1,6 +1,6 @@
-use burn_tensor::{IntDType, Shape};
+use burn_tensor::Shape;
 
-use super::{Error, check_index};
+use super::{Error, resolve_dim};
 
 /// Ranks and counts are 32 bits wide inside every engine, and must also fit an `i32`.
 const MAX_MASK_LEN: usize = i32::MAX as usize;
@@ -45,34 +45,42 @@ impl Compaction {
         }
     }
 
-    pub(crate) fn geometry(&self, shape: &Shape) -> Geometry {
+    /// [`output_shape`](Self::output_shape), if this can run on a tensor of `shape`.
+    pub(crate) fn check(&self, shape: &Shape) -> Result<Shape, Error> {
+        if let Self::Slices { dim, .. } = *self {
+            resolve_dim(dim as isize, shape)?;
+        }
+        Ok(self.output_shape(shape))
+    }
+
+    pub(crate) fn slabs(&self, shape: &Shape) -> Slabs {
         let len = shape.num_elements();
-        let flat = |capacity| Geometry {
-            outer: 1,
-            len,
-            inner: 1,
-            capacity,
-        };
         match *self {
-            Self::Values { capacity } => flat(capacity),
-            Self::Partition => flat(len),
-            Self::Slices { dim, capacity } => Geometry {
-                outer: shape[..dim].iter().product(),
-                len: shape[dim],
-                inner: shape[dim + 1..].iter().product(),
-                capacity,
-            },
+            Self::Values { capacity } => Slabs::along(&[len], 0, capacity),
+            Self::Partition => Slabs::along(&[len], 0, len),
+            Self::Slices { dim, capacity } => Slabs::along(shape, dim, capacity),
         }
     }
 }
 
 /// A compaction from `[outer, len, inner]` to `[outer, capacity, inner]`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Geometry {
+pub(crate) struct Slabs {
     pub outer: usize,
     pub len: usize,
     pub inner: usize,
     pub capacity: usize,
+}
+
+impl Slabs {
+    pub fn along(shape: &[usize], dim: usize, capacity: usize) -> Self {
+        Self {
+            outer: shape[..dim].iter().product(),
+            len: shape[dim],
+            inner: shape[dim + 1..].iter().product(),
+            capacity,
+        }
+    }
 }
 
 /// What to report of each true place of a mask.
@@ -162,33 +170,4 @@ impl ScanLayout {
     pub fn words(self) -> usize {
         (self.bit_words() + self.tiles + 1).next_multiple_of(2)
     }
-}
-
-/// The number of values in `shape`, or the largest `usize` if that overflows.
-pub(crate) fn count_values(shape: &[usize]) -> usize {
-    shape
-        .iter()
-        .fold(1, |product, &size| product.saturating_mul(size))
-}
-
-/// Whether `dtype` holds the count of a mask of `len` places.
-pub(crate) fn check_count(len: usize, dtype: IntDType) -> Result<(), Error> {
-    check_index(len + 1, dtype).map_err(|_| Error::CountOverflow {
-        len,
-        dtype: dtype.into(),
-    })
-}
-
-/// The shape that a tensor and its mask both expand to.
-pub(crate) fn broadcast(values: &Shape, mask: &Shape) -> Result<Shape, Error> {
-    let mut shape = values.clone();
-    for (size, &other) in shape.iter_mut().zip(mask.iter()) {
-        if *size == 1 {
-            *size = other;
-        } else if other != 1 && other != *size {
-            let (values, mask) = (values.clone(), mask.clone());
-            return Err(Error::Broadcast { values, mask });
-        }
-    }
-    Ok(shape)
 }

@@ -192,6 +192,15 @@ impl Error {
         }
     }
 
+    pub(crate) fn malformed(expected: &'static str, shape: &Shape, dtype: DType) -> Self {
+        let shape = shape.clone();
+        Self::Malformed {
+            expected,
+            shape,
+            dtype,
+        }
+    }
+
     pub(crate) fn two_devices(first: impl Debug, second: impl Debug) -> Self {
         Self::TwoDevices(format!("{first:?}"), format!("{second:?}"))
     }

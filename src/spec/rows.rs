@@ -48,7 +48,7 @@ impl Rows {
 
     /// A tensor in row-major order, as the longest runs of evenly spaced values.
     #[inline]
-    pub fn runs(
+    pub fn longest(
         shape: &[usize],
         strides: impl DoubleEndedIterator<Item = isize> + ExactSizeIterator,
         offset: usize,

@@ -1,6 +1,6 @@
-use burn_tensor::{AsIndex, DType, IntDType, Shape};
+use burn_tensor::{AsIndex, IntDType, Shape};
 
-use super::{Error, Order, TopKOptions};
+use super::{Error, Order, TopKOptions, check_index, resolve_dim};
 
 /// Positions are 32 bits wide inside every engine, and must also fit an `i32`.
 const MAX_ROW_LEN: usize = 1 << 31;
@@ -14,6 +14,38 @@ pub(crate) enum Goal {
     Nth,
     /// The whole row: the others in input order, the last of them, then the rest in input order.
     Partition,
+}
+
+/// Which results to compute. The others cost nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outputs {
+    /// The values alone.
+    Values,
+    /// The indices alone, in this dtype.
+    Indices(IntDType),
+    /// The values, and the indices in this dtype.
+    Both(IntDType),
+}
+
+impl Outputs {
+    pub(crate) fn new(with_values: bool, index_dtype: Option<IntDType>) -> Self {
+        match (with_values, index_dtype) {
+            (true, Some(dtype)) => Self::Both(dtype),
+            (false, Some(dtype)) => Self::Indices(dtype),
+            (_, None) => Self::Values,
+        }
+    }
+
+    pub(crate) fn has_values(self) -> bool {
+        !matches!(self, Self::Indices(_))
+    }
+
+    pub(crate) fn index_dtype(self) -> Option<IntDType> {
+        match self {
+            Self::Values => None,
+            Self::Indices(dtype) | Self::Both(dtype) => Some(dtype),
+        }
+    }
 }
 
 /// A top-k, an arg-extreme, an nth value or a partition by rank, as the backends receive it.
@@ -199,20 +231,4 @@ impl Selection {
         }
         index_dtype.map_or(Ok(()), |dtype| check_index(len, dtype))
     }
-}
-
-/// Whether `dtype` holds every index below `len`.
-pub(crate) fn check_index(len: usize, dtype: IntDType) -> Result<(), Error> {
-    let dtype = DType::from(dtype);
-    let magnitude_bits = 8 * dtype.size() - usize::from(!dtype.is_uint());
-    match len as u128 <= 1 << magnitude_bits {
-        true => Ok(()),
-        false => Err(Error::IndexOverflow { len, dtype }),
-    }
-}
-
-pub(crate) fn resolve_dim(dim: isize, shape: &Shape) -> Result<usize, Error> {
-    let rank = shape.num_dims();
-    dim.try_dim_index(rank)
-        .map_err(|_| Error::Dim { dim, rank })
 }

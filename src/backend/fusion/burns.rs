@@ -3,7 +3,7 @@
 use burn_cubecl::CubeDevice;
 use burn_cubecl::fusion::{CubeOptimization, FusionCubeRuntime};
 use burn_cubecl_fusion::optim::elemwise;
-use burn_fusion::{FuserStatus, FusionRuntime, NumOperations, OperationFuser};
+use burn_fusion::{FuserStatus, FusionRuntime, OperationFuser};
 use burn_ir::OperationIr;
 
 type Fuser = Box<dyn OperationFuser<CubeOptimization>>;

@@ -11,9 +11,10 @@ use burn_ir::{
 };
 use burn_tensor::{DType, IntDType};
 
-use crate::backend::deferred::op::{self, Settings};
-use crate::gpu::{self, Outputs, Produced, Reading, Scan, Tuning};
-use crate::{Error, Selection, TopKOptions};
+use crate::backend::deferred::word;
+use crate::gpu::{self, Produced, Reading, Scan};
+use crate::op::{Op, ScanMask, rank};
+use crate::spec::{Error, Outputs, Selection, TopKOptions};
 
 pub(super) type Stream = Context<CubeFusionHandle>;
 
@@ -98,9 +99,9 @@ impl<'a> Consumer<'a> {
             [0, 1].map(|at| operation.outputs.get(at)),
         );
         let (kind, outputs) = match operation.id.as_str() {
-            op::SELECT | op::SELECT_VALUES => (Kind::Ours { scalars }, outputs),
-            op::SELECT_INDICES => (Kind::Ours { scalars }, [None, outputs[0]]),
-            op::SCAN_MASK => (Kind::ScanMask, outputs),
+            rank::BOTH | rank::VALUES => (Kind::Ours { scalars }, outputs),
+            rank::INDICES => (Kind::Ours { scalars }, [None, outputs[0]]),
+            id if ScanMask::IDS.contains(&id) => (Kind::ScanMask, outputs),
             _ => return None,
         };
         let input = &operation.inputs[0];
@@ -156,10 +157,7 @@ impl<'a> Consumer<'a> {
             let count_dtype = index_dtype.expect("a scan has a count");
             let scan = match produced {
                 Some(produced) => Scan::of_produced(produced, count_dtype),
-                None => {
-                    let mask = self.stored_input(stream);
-                    Scan::of_mask(&mask, count_dtype, &Tuning::new(&mask.client))
-                }
+                None => Scan::of_mask(&self.stored_input(stream), count_dtype),
             };
             let scan = scan.map_err(|error| self.refusal(error))?;
             let count = scan.counts();
@@ -188,8 +186,9 @@ impl<'a> Consumer<'a> {
         let selection = match self.kind {
             Kind::ScanMask => return Ok(None),
             Kind::Ours { scalars } => {
-                let real = |id: &ScalarIr| stream.scalars[&ScalarId { value: id.elem() }];
-                return Ok(Some(Selection::from_scalars(scalars.iter().map(real))));
+                let real = |id: &ScalarIr| word(stream.scalars[&ScalarId { value: id.elem() }]);
+                let selection = rank::selection(&Vec::from_iter(scalars.iter().map(real)));
+                return Ok(Some(selection.expect("this crate wrote the settings")));
             }
             Kind::TopK { dim } => {
                 let output = self.outputs[0]

@@ -3,23 +3,24 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::slices::{Positions, fill_slices};
-use super::{Flat, Scan, TILE};
-use crate::cpu::keys::{Lane, Mask, lanes, load, store};
-use crate::spec::Geometry;
+use crate::cpu::primitive::flat::Flat;
+use crate::cpu::primitive::lane::{Lane, Mask, lanes, load, store};
+use crate::cpu::primitive::scan::{Kept, TILE};
+use crate::spec::Slabs;
 
 /// The inverse of a compaction: each slice of `compacted` goes back to its place among zeros.
 pub(crate) fn expand<T: Lane>(
     compacted: &Flat<T>,
-    scan: Scan,
-    geometry: Geometry,
+    scan: Kept,
+    slabs: Slabs,
     and_rest: bool,
 ) -> Vec<T> {
-    let Geometry {
+    let Slabs {
         outer,
         len,
         inner,
         capacity,
-    } = geometry;
+    } = slabs;
     type State<T> = ([Positions; 2], Vec<T>);
     fill_slices(
         [outer, len, inner],

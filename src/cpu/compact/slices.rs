@@ -2,10 +2,11 @@
 
 use super::unwritten::build;
 use super::values::{SLACK, values_of_slabs, write_positions};
-use super::{Flat, Scan};
-use crate::cpu::keys::Lane;
-use crate::cpu::{memory, threads};
-use crate::spec::{Geometry, count_values};
+use crate::cpu::primitive::flat::Flat;
+use crate::cpu::primitive::lane::Lane;
+use crate::cpu::primitive::scan::Kept;
+use crate::cpu::primitive::{prefetch, threads};
+use crate::spec::{Slabs, count_values};
 
 /// Handling a slice costs about as much as scanning this many bytes.
 const WORK_PER_SLICE: usize = 32;
@@ -24,7 +25,7 @@ pub(super) struct Positions {
 }
 
 impl Positions {
-    pub fn of(&mut self, scan: Scan, tile: usize, rejected: bool) -> &[i32] {
+    pub fn of(&mut self, scan: Kept, tile: usize, rejected: bool) -> &[i32] {
         let count = scan.count_in(tile, rejected);
         if self.tile.replace(tile) != Some(tile) {
             self.list.resize(count + SLACK, 0);
@@ -70,7 +71,7 @@ pub(super) fn fill_slices<T: Lane, State: Default>(
 
 /// Builds `[outer, capacity, inner]` from `fill(slab, positions, slices)`, and pads it.
 fn fill_kept<T: Lane>(
-    scan: Scan,
+    scan: Kept,
     shape @ [_, _, inner]: [usize; 3],
     padding: T,
     fill: impl Fn(usize, &[i32], &mut [T]) + Sync,
@@ -94,36 +95,36 @@ fn fill_kept<T: Lane>(
 }
 
 /// The first `capacity` kept slices of each slab, then zeros.
-pub(crate) fn slices<T: Lane>(source: &Flat<T>, scan: Scan, geometry: Geometry) -> Vec<T> {
+pub(crate) fn slices<T: Lane>(source: &Flat<T>, scan: Kept, slabs: Slabs) -> Vec<T> {
     let sparse = scan.count() * SPARSE_PLACES < scan.len && source.dense().is_some();
-    if geometry.inner == 1 && scan.count() <= geometry.capacity && !sparse {
-        return values_of_slabs(source, scan, geometry);
+    if slabs.inner == 1 && scan.count() <= slabs.capacity && !sparse {
+        return values_of_slabs(source, scan, slabs);
     }
-    let shape = [geometry.outer, geometry.capacity, geometry.inner];
+    let shape = [slabs.outer, slabs.capacity, slabs.inner];
     fill_kept(scan, shape, T::default(), |slab, positions, output| {
-        copy_listed(source, geometry, slab, positions, output);
+        copy_listed(source, slabs, slab, positions, output);
     })
 }
 
 /// The slices at the first `capacity` of `positions` in each slab, then zeros.
-pub(crate) fn listed<T: Lane>(source: &Flat<T>, positions: &[i32], geometry: Geometry) -> Vec<T> {
-    let shape = [geometry.outer, geometry.capacity, geometry.inner];
+pub(crate) fn listed<T: Lane>(source: &Flat<T>, positions: &[i32], slabs: Slabs) -> Vec<T> {
+    let shape = [slabs.outer, slabs.capacity, slabs.inner];
     fill_slices(shape, |_: &mut (), slab, first, piece| {
         let positions = positions.get(first..).unwrap_or_default();
-        let len = positions.len().min(piece.len() / geometry.inner);
+        let len = positions.len().min(piece.len() / slabs.inner);
         copy_listed(
             source,
-            geometry,
+            slabs,
             slab,
             &positions[..len],
-            &mut piece[..len * geometry.inner],
+            &mut piece[..len * slabs.inner],
         );
     })
 }
 
 fn copy_listed<T: Lane>(
     source: &Flat<T>,
-    Geometry { len, inner, .. }: Geometry,
+    Slabs { len, inner, .. }: Slabs,
     slab: usize,
     positions: &[i32],
     output: &mut [T],
@@ -162,7 +163,7 @@ fn copy_slices<const BLOCK: usize>(
             let (Some(from), Some(to)) = (from, output[copied * size..].first_chunk_mut()) else {
                 break;
             };
-            memory::prefetch_after(from);
+            prefetch::after(from);
             *to = *from;
             copied += 1;
         }
@@ -176,7 +177,7 @@ fn copy_slices<const BLOCK: usize>(
 }
 
 /// The first `capacity` kept places as coordinates in a tensor of these `sizes`, then -1.
-pub(crate) fn coordinates<P: Lane>(scan: Scan, sizes: &[usize], capacity: usize) -> Vec<P> {
+pub(crate) fn coordinates<P: Lane>(scan: Kept, sizes: &[usize], capacity: usize) -> Vec<P> {
     let (&width, outer_sizes) = sizes.split_last().expect("a tensor has a dim");
     fill_kept(
         scan,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::Pod;
 
-use crate::cpu::memory;
+use crate::cpu::primitive::memory;
 
 /// Zeroing fewer places than this at a time would be mostly overhead.
 const LEAST_ZEROED: usize = 512;

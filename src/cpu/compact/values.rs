@@ -5,10 +5,11 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::unwritten::{Unwritten, build};
-use super::{Flat, Scan, TILE};
-use crate::cpu::keys::{Lane, Mask, Vector, lane_numbers, lanes, load, store};
-use crate::cpu::{memory, threads};
-use crate::spec::Geometry;
+use crate::cpu::primitive::flat::Flat;
+use crate::cpu::primitive::lane::{Lane, Mask, Vector, lane_numbers, lanes, load, store};
+use crate::cpu::primitive::scan::{Kept, TILE};
+use crate::cpu::primitive::{memory, prefetch, threads};
+use crate::spec::Slabs;
 
 /// Room after an output's end that lets its last values be stored as whole vectors.
 pub(super) const SLACK: usize = 64;
@@ -19,7 +20,7 @@ const SPARSE_BYTES_PER_VALUE: usize = 192;
 /// The first `capacity` kept values, then zeros. With `and_rest`, the other values follow instead.
 pub(crate) fn values<T: Lane>(
     source: &Flat<T>,
-    scan: Scan,
+    scan: Kept,
     capacity: usize,
     and_rest: bool,
 ) -> Vec<T> {
@@ -31,7 +32,7 @@ pub(crate) fn values<T: Lane>(
 fn move_slab<T: Lane>(
     source: &Flat<T>,
     start: usize,
-    scan: Scan,
+    scan: Kept,
     output: Unwritten<T>,
     and_rest: bool,
 ) {
@@ -41,13 +42,13 @@ fn move_slab<T: Lane>(
 }
 
 /// [`values`] of each slab, for a capacity that holds all that is kept.
-pub(super) fn values_of_slabs<T: Lane>(source: &Flat<T>, scan: Scan, geometry: Geometry) -> Vec<T> {
-    let Geometry {
+pub(super) fn values_of_slabs<T: Lane>(source: &Flat<T>, scan: Kept, slabs: Slabs) -> Vec<T> {
+    let Slabs {
         outer,
         len,
         capacity,
         ..
-    } = geometry;
+    } = slabs;
     build(outer.saturating_mul(capacity), |mut output| {
         let threads = threads::threads_for((outer * len + 2 * output.len()) * size_of::<T>());
         let task_slabs = outer.div_ceil(threads::tasks_for(threads)).max(1);
@@ -74,7 +75,7 @@ pub(super) fn values_of_slabs<T: Lane>(source: &Flat<T>, scan: Scan, geometry: G
 }
 
 /// The first `capacity` kept positions, then -1.
-pub(crate) fn positions<P: Lane>(scan: Scan, capacity: usize) -> Vec<P> {
+pub(crate) fn positions<P: Lane>(scan: Kept, capacity: usize) -> Vec<P> {
     build(capacity, |mut output| {
         for_each_task(
             scan,
@@ -93,7 +94,7 @@ pub(crate) fn positions<P: Lane>(scan: Scan, capacity: usize) -> Vec<P> {
 }
 
 /// For each place, the rank of the last kept one up to it. The first place must be kept.
-pub(crate) fn running_ranks(scan: Scan) -> Vec<u32> {
+pub(crate) fn running_ranks(scan: Kept) -> Vec<u32> {
     let mut ranks: Vec<u32> = memory::zeroed(scan.len);
     let threads = threads::threads_for(4 * size_of_val(&ranks[..]));
     let task_tiles = scan.tiles().div_ceil(threads::tasks_for(threads));
@@ -116,7 +117,7 @@ pub(crate) fn running_ranks(scan: Scan) -> Vec<u32> {
 }
 
 /// Writes the positions that `tile` keeps, or rejects, as [`compact_tile`] does.
-pub(super) fn write_positions<P: Lane>(scan: Scan, tile: usize, rejected: bool, output: &mut [P]) {
+pub(super) fn write_positions<P: Lane>(scan: Kept, tile: usize, rejected: bool, output: &mut [P]) {
     let first = scan.start(tile);
     dispatch!(Level::new(), simd => compact_tile(
         simd,
@@ -133,7 +134,7 @@ pub(super) fn write_positions<P: Lane>(scan: Scan, tile: usize, rejected: bool, 
 
 /// Gives each task its tiles and their shares of the kept part of `output` and of the rest.
 fn for_each_task<T: Lane>(
-    scan: Scan,
+    scan: Kept,
     mut output: Unwritten<T>,
     and_rest: bool,
     perform: impl Fn(Range<usize>, [Unwritten<T>; 2]) + Sync,
@@ -159,7 +160,7 @@ fn move_values<T: Lane, S: Simd>(
     simd: S,
     source: &Flat<T>,
     slab_start: usize,
-    scan: Scan,
+    scan: Kept,
     tiles: Range<usize>,
     outputs: &mut [Unwritten<T>; 2],
     buffer: &mut Vec<T>,
@@ -187,7 +188,7 @@ fn move_values<T: Lane, S: Simd>(
                     front,
                     #[inline(always)]
                     |at| {
-                        memory::prefetch_after(&values[at..]);
+                        prefetch::after(&values[at..]);
                         load(simd, &values[at..])
                     },
                     #[inline(always)]
@@ -204,7 +205,7 @@ fn move_values<T: Lane, S: Simd>(
 #[inline(always)]
 fn compact_tile<T: Lane, S: Simd>(
     simd: S,
-    scan: Scan,
+    scan: Kept,
     tile: usize,
     rejected: bool,
     output: &mut [T],

@@ -1,110 +1,212 @@
-//! The value of a given rank, and the partition round it, in linear time.
+//! Ranking. This file cuts a selection up: by rows between threads, and long rows into parts.
 
-mod pivot;
-mod split;
+mod columns;
+mod extreme;
+pub(super) mod job;
+pub(super) mod nth;
+mod row;
 
-use fearless_simd::prelude::*;
+use fearless_simd::Level;
 
-use self::pivot::PivotFinder;
-#[cfg(test)]
-pub(super) use self::pivot::sample_len;
-use super::job::Job;
-use super::keys::{
-    Keys, Lane, MAX_WIDE_LANES, Mask, Vector, lane_numbers, lanes, load_wide, splat,
-};
-use super::schedule::Selected;
-use crate::spec::Goal;
+use self::job::{COLUMNS_MAX_K, Job, Winners};
+use crate::cpu::primitive::lane::{Lane, MAX_WIDE_LANES};
+use crate::cpu::primitive::transpose::BAND_ROWS;
+use crate::cpu::primitive::{memory, threads};
+use crate::spec::{Goal, KeyMap, Rows, Selection};
 
-/// Rows whose best `k` are listed at once, where a list is how the last of them is found.
-const LISTED_ROWS: usize = 128;
+/// Long strided rows are cut so that their copies are about this large, and stay in the L2 cache.
+const COPY_BYTES: usize = 128 << 10;
+
+/// With this many folds, any number of interleaved rows fills whole vectors.
+const FOLDS: usize = MAX_WIDE_LANES;
+
+/// Ranking a selected value costs about as much as scanning this many bytes.
+const WORK_PER_SELECTED: usize = 256;
+
+/// Selects from every row of `data`.
+pub(crate) fn select<T: Lane>(
+    data: &[T],
+    rows: &Rows,
+    selection: Selection,
+    map: &KeyMap,
+    with_values: bool,
+) -> Winners<T> {
+    let job = Job {
+        level: Level::new(),
+        data,
+        rows,
+        selection,
+        map,
+    };
+    job.run(job.threads(), with_values)
+}
 
 impl<T: Lane> Job<'_, T> {
-    pub(super) fn run_by_rank(self, threads: usize, with_values: bool) -> Selected<T> {
-        let listed = match self.selection.goal {
-            Goal::Nth => self.by_columns(),
-            _ => self.rows.len < MAX_WIDE_LANES,
-        };
-        let few_rows = self.rows.count().div_ceil(self.grain()) < 2 * threads;
-        let within_rows = few_rows && !listed && self.rows.len >= 2 * pivot::PART_LEN;
-        let (across, within) = if within_rows {
-            (1, threads)
+    pub fn run(self, threads: usize, with_values: bool) -> Winners<T> {
+        let (count, k) = (self.rows.count(), self.selection.k);
+        if count * k == 0 {
+            return Winners {
+                values: Vec::new(),
+                positions: Vec::new(),
+            };
+        }
+        if self.selection.goal != Goal::Best {
+            return self.run_by_rank(threads, with_values);
+        }
+        let neighbours = self.rows.batch[0];
+        let interleaved = neighbours.stride == 1 && self.rows.step == neighbours.size as isize;
+        if interleaved
+            && neighbours.size < MAX_WIDE_LANES
+            && k <= COLUMNS_MAX_K
+            && self.rows.len >= 32 * FOLDS * k * k
+        {
+            return self.run_folded(threads);
+        }
+
+        // A part gives k candidates, so it has to be much longer than that.
+        let most_parts = self.rows.len / (16 * k);
+        let for_threads = if count.div_ceil(self.grain()) < 2 * threads {
+            threads
         } else {
-            (threads, 1)
+            1
         };
-        self.share_rows(
-            across,
-            with_values,
-            |first, positions, values| match listed {
-                true => self.rank_by_lists(first, positions, values),
-                false => self.rank_by_pivots(within, first, positions, values),
+        let for_cache = match self.rows.step == 1 || self.by_columns() {
+            true => 1,
+            false => self.rows.len * size_of::<T>() * count.min(BAND_ROWS) / COPY_BYTES,
+        };
+        let parts = for_threads
+            .min(most_parts)
+            .max(for_cache.min(most_parts / 16));
+        if parts > 1 {
+            return self.run_in_parts(threads, parts);
+        }
+        self.run_whole(threads, with_values)
+    }
+
+    fn run_whole(self, threads: usize, with_values: bool) -> Winners<T> {
+        self.share_rows(threads, with_values, |first, positions, values| {
+            self.perform(first, positions, values);
+        })
+    }
+
+    /// Calls `perform(first_row, positions, values)` for each task's share of the results.
+    pub fn share_rows(
+        self,
+        threads: usize,
+        with_values: bool,
+        perform: impl Fn(usize, &mut [u32], &mut [T]) + Sync,
+    ) -> Winners<T> {
+        let (count, len) = (self.rows.count(), self.selection.output_len(self.rows.len));
+        let mut selected = Winners {
+            values: memory::zeroed(if with_values { count * len } else { 0 }),
+            positions: memory::zeroed(count * len),
+        };
+
+        let task_rows = count
+            .div_ceil(threads::tasks_for(threads))
+            .next_multiple_of(self.grain());
+        let mut values = selected.values.chunks_mut(task_rows * len);
+        let tasks = (selected.positions.chunks_mut(task_rows * len).enumerate())
+            .map(|(task, positions)| (task * task_rows, positions, values.next()));
+        threads::run(threads, tasks, |(first, positions, values)| {
+            perform(first, positions, values.unwrap_or_default());
+        });
+        selected
+    }
+
+    /// For long rows: selects from each contiguous part of them, then from the parts' winners.
+    fn run_in_parts(self, threads: usize, parts: usize) -> Winners<T> {
+        let (count, k) = (self.rows.count(), self.selection.k);
+        let part_start = |part: usize| (self.rows.len as u64 * part as u64 / parts as u64) as usize;
+        let mut winners = vec![Vec::new(); parts];
+        threads::run(
+            threads,
+            winners.iter_mut().enumerate(),
+            |(part, winners)| {
+                let mut job = self;
+                let rows = self.rows.narrow(part_start(part)..part_start(part + 1));
+                (job.rows, job.selection.sorted) = (&rows, false);
+                *winners = job.run_whole(1, false).positions;
             },
-        )
-    }
+        );
 
-    fn rank_by_pivots(self, threads: usize, first: usize, positions: &mut [u32], values: &mut [T]) {
-        let len = self.selection.output_len(self.rows.len);
-        let (count, mut values) = (positions.len() / len, values.chunks_exact_mut(len));
-        let mut finder = PivotFinder::new(self.level, Keys::new(self.map), threads);
-        let (mut copies, mut lists, k) = (Vec::new(), Vec::new(), self.selection.k);
-        let listed = self.by_columns() && self.rows.len <= pivot::PART_LEN;
-        for (number, positions) in positions.chunks_exact_mut(len).enumerate() {
-            let row = self.row(first, number, count, &mut copies);
-            if listed && number.is_multiple_of(LISTED_ROWS) {
-                lists.resize(LISTED_ROWS.min(count - number) * k, 0);
-                self.perform(first + number, &mut lists, &mut []);
-            }
-            let pivot = match listed {
-                true => finder.adopt(row, k, lists[number % LISTED_ROWS * k + k - 1] as usize),
-                false => finder.find(row, k),
-            };
-            let values = values.next().unwrap_or_default();
-            let place = if self.selection.goal == Goal::Partition {
-                finder.split(row, pivot, k - 1, positions, values);
-                k - 1
-            } else {
-                0
-            };
-            positions[place] = pivot.position as u32;
-            if let Some(value) = values.get_mut(place) {
-                *value = row[pivot.position];
+        let mut finalists = Vec::with_capacity(count * parts * k);
+        for row in 0..count {
+            for (part, winners) in winners.iter().enumerate() {
+                let start = part_start(part) as u32;
+                finalists.extend(
+                    winners[row * k..][..k]
+                        .iter()
+                        .map(|position| start + position),
+                );
             }
         }
+        self.run_among(threads, &finalists)
     }
 
-    /// For short rows, and for low ranks of rows that lie side by side.
-    fn rank_by_lists(self, first: usize, positions: &mut [u32], values: &mut [T]) {
-        let (k, len) = (self.selection.k, self.selection.output_len(self.rows.len));
-        let mut lists = Vec::new();
-        for (batch, positions) in positions.chunks_mut(LISTED_ROWS * len).enumerate() {
-            lists.resize(positions.len() / len * k, 0);
-            self.perform(first + batch * LISTED_ROWS, &mut lists, &mut []);
-            for (positions, best) in positions.chunks_exact_mut(len).zip(lists.chunks_exact(k)) {
-                match self.selection.goal {
-                    Goal::Partition => split::short_row(best, positions),
-                    _ => positions[0] = best[k - 1],
-                }
+    /// For a few interleaved rows, too few to fill a vector: deals each into [`FOLDS`] rows.
+    fn run_folded(self, threads: usize) -> Winners<T> {
+        let (k, width) = (self.selection.k, self.rows.batch[0].size);
+        let mut rows = self.rows.clone();
+        (rows.len, rows.step) = (rows.len / FOLDS, rows.step * FOLDS as isize);
+        rows.batch[0].size *= FOLDS;
+        let mut job = self;
+        job.rows = &rows;
+        let winners = job.run(threads, false).positions;
+
+        let mut finalists = Vec::new();
+        for row in 0..self.rows.count() {
+            let first = finalists.len();
+            for fold in 0..FOLDS {
+                let folded_row = (row / width * FOLDS + fold) * width + row % width;
+                let unfold = |position: &u32| position * FOLDS as u32 + fold as u32;
+                finalists.extend(winners[folded_row * k..][..k].iter().map(unfold));
+            }
+            finalists.extend((rows.len * FOLDS) as u32..self.rows.len as u32);
+            finalists[first..].sort_unstable();
+        }
+        self.run_among(threads, &finalists)
+    }
+
+    /// Selects among the same number of positions from each row. Those of equal values must be in
+    /// input order, so that ties break as they would have.
+    fn run_among(self, threads: usize, finalists: &[u32]) -> Winners<T> {
+        let (count, k) = (self.rows.count(), self.selection.k);
+        let len = finalists.len() / count;
+        let mut data = memory::zeroed(finalists.len());
+        self.read_values(0, len, finalists, &mut data);
+        let rows = Rows::dense(&[count, len], 1);
+        let mut job = self;
+        (job.data, job.rows) = (&data, &rows);
+        let mut selected = job.run_whole(threads.min(job.threads()), true);
+        for (positions, finalists) in selected
+            .positions
+            .chunks_exact_mut(k)
+            .zip(finalists.chunks_exact(len))
+        {
+            for position in positions {
+                *position = finalists[*position as usize];
             }
         }
-        self.read_values(first, len, positions, values);
+        selected
     }
-}
 
-/// One vector of a row's canonical keys. A row's last one reaches back over lanes already seen.
-struct Stretch<K: Lane, S: Simd> {
-    start: usize,
-    keys: Vector<K, S>,
-    unseen: Mask<K, S>,
-}
+    fn threads(self) -> usize {
+        let bytes = self.rows.len * size_of::<T>();
+        let per_row = match self.selection.goal {
+            Goal::Best => bytes + self.selection.k * WORK_PER_SELECTED,
+            Goal::Nth => 4 * bytes + 8 * WORK_PER_SELECTED,
+            Goal::Partition => 12 * bytes + 8 * WORK_PER_SELECTED,
+        };
+        threads::threads_for(self.rows.count().saturating_mul(per_row))
+    }
 
-impl<K: Lane, S: Simd> Stretch<K, S> {
-    #[inline(always)]
-    fn at<T: Lane<Wide = K>>(simd: S, row: &[T], at: usize, keys: Keys<K>) -> Self {
-        let start = at.min(row.len() - lanes::<K, S>());
-        let seen = splat(simd, K::from_index(at - start));
-        Self {
-            start,
-            keys: keys.canonical(simd, keys.raw(simd, load_wide(simd, &row[start..]))),
-            unseen: lane_numbers::<K, S>(simd).simd_ge(seen),
+    /// Rows that are best kept in one task.
+    pub fn grain(self) -> usize {
+        match self.rows.step {
+            _ if self.by_columns() => 4 * MAX_WIDE_LANES,
+            1 => 1,
+            _ => BAND_ROWS.min(self.rows.batch[0].size),
         }
     }
 }

@@ -6,9 +6,9 @@ use std::slice::{Iter, IterMut};
 
 use super::distinct::{SORTED_LEN, Search};
 use super::{offset, parts};
-use crate::cpu::keys::Lane;
-use crate::cpu::sort::Sorter;
-use crate::cpu::{memory, threads};
+use crate::cpu::primitive::lane::Lane;
+use crate::cpu::primitive::sort::Sorter;
+use crate::cpu::primitive::{gather, histogram, memory, prefetch, threads};
 
 /// A bucket of this size repays its histograms, and sorts close to the core.
 const BUCKET_LEN: usize = 4096;
@@ -44,7 +44,7 @@ pub(super) fn distinct<K: Lane>(
 
     let counts = threads::map(threads, parts(keys, &mut [], threads), |(keys, _)| {
         let mut counts = vec![0; buckets];
-        memory::count(keys, &mut counts, |&key| digit.of(key));
+        histogram::count(keys, &mut counts, |&key| digit.of(key));
         counts
     });
     let mut dealt: Vec<K> = memory::zeroed(keys.len());
@@ -111,7 +111,7 @@ fn deal<K: Lane>(digit: Digit<K>, keys: &[K], mut places: Vec<IterMut<K>>) {
     let (fours, rest) = keys.as_chunks::<4>();
     for &[a, b, c, d] in fours {
         for (place, key) in [(place(a), a), (place(b), b), (place(c), c), (place(d), d)] {
-            memory::prefetch_next_line(place);
+            prefetch::next_line(place);
             *place = key;
         }
     }
@@ -124,10 +124,10 @@ fn collect<K: Lane>(
     mut sources: Vec<(u32, Iter<u32>)>,
     ids: &mut [u32],
 ) {
-    memory::translate(keys, ids, |key: K| {
+    gather::translate(keys, ids, |key: K| {
         let (lower, source) = &mut sources[digit.of(key)];
         let within = source.next().expect("it was counted");
-        memory::prefetch_next_line(within);
+        prefetch::next_line(within);
         *lower + within
     });
 }

@@ -6,8 +6,8 @@ use fearless_simd::dispatch;
 
 use super::distinct::Search;
 use super::{offset, parts};
-use crate::cpu::keys::Lane;
-use crate::cpu::{memory, threads};
+use crate::cpu::primitive::lane::Lane;
+use crate::cpu::primitive::{gather, memory, threads};
 
 /// Past this many bits for each key, walking the bitmap costs as much as sorting.
 const BITS_PER_KEY: u64 = 64;
@@ -131,7 +131,7 @@ impl<K: Lane> Window<K> {
         (bits, strays)
     }
 
-    /// Loads a few keys before it marks any, as [`memory::count`] does.
+    /// Loads a few keys before it marks any, as `histogram::count` does.
     #[inline(always)]
     fn visit(self, keys: &[K], strays: &mut Vec<K>, mut mark: impl FnMut(usize)) {
         let mut visit = |key: K| match offset(key, self.low) {
@@ -179,7 +179,7 @@ impl<K: Lane> Window<K> {
     #[inline(always)]
     fn number(self, ranks: &[[u32; 2]], stray_ids: &[u32], keys: &[K], ids: &mut [u32]) {
         let mut stray_ids = stray_ids.iter();
-        memory::translate(
+        gather::translate(
             keys,
             ids,
             #[inline(always)]

@@ -7,11 +7,11 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::squeeze::{self, Fields, unsigned};
-use super::{WORK_PER_KEY, buckets, dense, filter, offset};
-use crate::cpu::keys::{Lane, lanes, load, splat};
-use crate::cpu::sort::Sorter;
-use crate::cpu::{memory, threads};
+use super::squeeze::{Fields, unsigned};
+use super::{WORK_PER_KEY, buckets, dense, filter, offset, squeeze};
+use crate::cpu::primitive::lane::{Lane, lanes, load, splat};
+use crate::cpu::primitive::sort::Sorter;
+use crate::cpu::primitive::{prefetch, sample, threads};
 
 /// The most keys that are sorted at once: their entries stay in the L2 cache.
 pub(super) const SORTED_LEN: usize = 24 << 10;
@@ -76,7 +76,7 @@ impl Search {
         let mut bulk = range;
         if self.guesses > 0 && keys.len() >= SAMPLED_LEN {
             let len = sample_len(keys.len());
-            let sample = Sample::new(self.level, memory::sample(keys, len).collect(), sorter);
+            let sample = Sample::new(self.level, sample::evenly(keys, len).collect(), sorter);
             if let Some(window) = sample.window(range, widest) {
                 return dense::distinct(self, keys, window, ids);
             }
@@ -134,7 +134,7 @@ impl<K: Lane> Spread<K> {
         );
         let mut vectors = keys.chunks_exact(lanes::<K, S>());
         for vector in &mut vectors {
-            memory::prefetch_after(vector);
+            prefetch::after(vector);
             let vector = load(simd, vector);
             (least, most, varying) = (
                 least.min(vector),

@@ -5,8 +5,8 @@
 
 use super::distinct::Search;
 use super::parts;
-use crate::cpu::keys::Lane;
-use crate::cpu::{memory, threads};
+use crate::cpu::primitive::lane::Lane;
+use crate::cpu::primitive::{memory, sample, threads};
 
 /// With this many slots for each distinct key, about one key in sixteen survives.
 const SLOTS_PER_KEY: usize = 8;
@@ -33,7 +33,7 @@ pub(super) fn distinct<K: Lane>(
         .threads(keys.len(), 2)
         .min(4 * keys.len() / slots)
         .max(1);
-    let multiplier = memory::GOLDEN.wrapping_pow(1 + search.guesses % 3);
+    let multiplier = sample::GOLDEN.wrapping_pow(1 + search.guesses % 3);
     let kept = threads::map(
         threads,
         parts(keys, ids, threads),

@@ -17,19 +17,19 @@ use fearless_simd::{Level, dispatch};
 pub(super) use self::distinct::Search;
 #[cfg(test)]
 pub(super) use self::distinct::sample_len;
-use super::compact::Flat;
-use super::keys::{Keys, Lane};
-use super::sort::in_order;
-use super::{memory, threads};
-use crate::spec::{Arrangement, KeyMap, Order};
-use crate::{Error, Grouping};
+use crate::cpu::primitive::flat::Flat;
+use crate::cpu::primitive::keys::Keys;
+use crate::cpu::primitive::lane::Lane;
+use crate::cpu::primitive::sort::in_order;
+use crate::cpu::primitive::{memory, threads};
+use crate::spec::{Arrangement, Error, Grouping, KeyMap, Order};
 
 /// Handling a key in a table costs about as much as scanning this many bytes.
 const WORK_PER_KEY: usize = 24;
 
 /// A list for each output. Those that were not asked for are empty.
 #[derive(Default)]
-pub(crate) struct Groups<T> {
+pub(crate) struct Numbering<T> {
     pub count: usize,
     /// Filled in place of `firsts`, when those are not asked for.
     #[cfg_attr(not(feature = "flex"), allow(dead_code))]
@@ -44,11 +44,11 @@ pub(crate) fn group<T: Lane>(
     shape: &Shape,
     dtype: DType,
     grouping: Grouping,
-) -> Result<Groups<T>, Error> {
+) -> Result<Numbering<T>, Error> {
     let map = Keys::new(&KeyMap::new(dtype, Order::Largest)?);
     let items = grouping.check(shape)?;
     if items == 0 {
-        return Ok(Groups::default());
+        return Ok(Numbering::default());
     }
     let values = source.to_dense();
     // Values that are sorted already have runs for groups, in either order.
@@ -69,10 +69,10 @@ pub(crate) fn group<T: Lane>(
 
     let numbered = grouping.firsts || grouping.inverse || grouping.counts;
     let mut ids = memory::zeroed(if numbered { items } else { 0 });
-    let mut groups = Groups::default();
+    let mut groups = Numbering::default();
     if grouping.dim.is_some() || nan.is_some_and(|nan| keys.contains(&nan)) {
-        let geometry = grouping.compaction(0).geometry(shape);
-        groups.count = slices::number(search, &keys, geometry, nan, &mut ids);
+        let slabs = grouping.compaction(0).slabs(shape);
+        groups.count = slices::number(search, &keys, slabs, nan, &mut ids);
     } else {
         let distinct = search.distinct(&keys, &mut ids);
         groups.count = distinct.len();

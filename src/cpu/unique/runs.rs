@@ -1,11 +1,13 @@
 //! Runs of equal neighbours: a compaction whose mask is where the key changes.
 
-use super::Groups;
-use crate::Grouping;
-use crate::cpu::compact::{self, Flags, Flat, Scan};
-use crate::cpu::keys::{Keys, Lane};
-use crate::cpu::memory;
-use crate::spec::ScanLayout;
+use super::Numbering;
+use crate::cpu::compact;
+use crate::cpu::primitive::flat::Flat;
+use crate::cpu::primitive::keys::Keys;
+use crate::cpu::primitive::lane::Lane;
+use crate::cpu::primitive::memory;
+use crate::cpu::primitive::scan::{Flags, Kept, scan};
+use crate::spec::{Grouping, ScanLayout};
 
 struct Changes<'a, T> {
     values: &'a [T],
@@ -34,13 +36,13 @@ impl<T: Lane> Flags<T> for Changes<'_, T> {
     }
 }
 
-pub(super) fn group<T: Lane>(values: &[T], map: Keys<T>, grouping: Grouping) -> Groups<T> {
+pub(super) fn group<T: Lane>(values: &[T], map: Keys<T>, grouping: Grouping) -> Numbering<T> {
     let layout = ScanLayout::new(values.len()).expect("checked by the grouping");
-    let (words, count) = compact::scan(&Changes { values, map }, layout);
-    let scan = Scan::new(&words, values.len());
-    let mut groups = Groups {
+    let (words, count) = scan(&Changes { values, map }, layout);
+    let scan = Kept::new(&words, values.len());
+    let mut groups = Numbering {
         count,
-        ..Groups::default()
+        ..Numbering::default()
     };
     if !grouping.firsts {
         groups.values = compact::values(&Flat::of_slice(values), scan, count, false);

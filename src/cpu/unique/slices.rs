@@ -8,9 +8,9 @@ use std::cmp::Ordering;
 
 use super::distinct::Search;
 use super::offset;
-use crate::cpu::keys::Lane;
-use crate::cpu::memory;
-use crate::spec::Geometry;
+use crate::cpu::primitive::lane::Lane;
+use crate::cpu::primitive::{gather, histogram, memory};
+use crate::spec::Slabs;
 
 const MOST_ROUNDS: usize = 3;
 
@@ -19,13 +19,13 @@ const MOST_ROUNDS: usize = 3;
 pub(super) fn number<K: Lane>(
     search: Search,
     keys: &[K],
-    geometry: Geometry,
+    slabs: Slabs,
     lone: Option<K>,
     ids: &mut [u32],
 ) -> usize {
-    let Geometry {
+    let Slabs {
         outer, len, inner, ..
-    } = geometry;
+    } = slabs;
     let mut packer = Packer {
         search,
         packed: memory::zeroed(len),
@@ -37,7 +37,7 @@ pub(super) fn number<K: Lane>(
     let mut column: Vec<K> = memory::zeroed(len);
     let mut starts = (0..outer).flat_map(|slab| (0..inner).map(move |at| slab * len * inner + at));
     let whole = starts.all(|start| {
-        memory::gather(keys, start, inner as isize, &mut column);
+        gather::strided(keys, start, inner as isize, &mut column);
         packer.push(&column)
     });
     if whole {
@@ -45,7 +45,7 @@ pub(super) fn number<K: Lane>(
     }
     match packer.count {
         count if count == len || (whole && lone.is_none()) => count,
-        count => compare_within_groups(keys, geometry, lone, count, ids),
+        count => compare_within_groups(keys, slabs, lone, count, ids),
     }
 }
 
@@ -101,9 +101,9 @@ fn bits_for(largest: u64) -> u32 {
 /// Splits each of `count` groups by all of its slices' keys, and tells how many groups that makes.
 fn compare_within_groups<K: Lane>(
     keys: &[K],
-    Geometry {
+    Slabs {
         outer, len, inner, ..
-    }: Geometry,
+    }: Slabs,
     lone: Option<K>,
     count: usize,
     ids: &mut [u32],
@@ -118,7 +118,7 @@ fn compare_within_groups<K: Lane>(
     let is_lone = |slice| lone.is_some_and(|lone| pieces(slice).any(|piece| piece.contains(&lone)));
 
     let mut ends = vec![0; count];
-    memory::count(ids, &mut ends, |&id| id as usize);
+    histogram::count(ids, &mut ends, |&id| id as usize);
     ends.iter_mut()
         .fold(0, |start, end| start + std::mem::replace(end, start));
     let mut members = vec![0; len];

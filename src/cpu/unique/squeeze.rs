@@ -5,8 +5,8 @@ use fearless_simd::dispatch;
 
 use super::distinct::Search;
 use super::parts;
-use crate::cpu::keys::Lane;
-use crate::cpu::{memory, threads};
+use crate::cpu::primitive::lane::Lane;
+use crate::cpu::primitive::{memory, threads};
 
 const FIELDS: usize = 4;
 

@@ -1,9 +1,9 @@
 //! What follows from each item's group: first positions, counts, and the order of first occurrence.
 
 use super::distinct::Search;
-use super::{Groups, WORK_PER_KEY};
-use crate::Grouping;
-use crate::cpu::{memory, threads};
+use super::{Numbering, WORK_PER_KEY};
+use crate::cpu::primitive::{memory, threads};
+use crate::spec::Grouping;
 
 /// Up to this many groups, neighbouring items count in different places, so that one hot group
 /// does not make each wait for the last.
@@ -52,7 +52,7 @@ pub(super) fn tally(ids: &[u32], count: usize, grouping: Grouping) -> (Vec<u32>,
 }
 
 /// Renumbers the groups by their first positions.
-pub(super) fn order_by_firsts<T>(search: Search, groups: &mut Groups<T>) {
+pub(super) fn order_by_firsts<T>(search: Search, groups: &mut Numbering<T>) {
     let mut numbers = memory::zeroed(groups.count);
     let firsts = search.distinct::<i32>(bytemuck::cast_slice(&groups.firsts), &mut numbers);
     groups.firsts = bytemuck::cast_vec(firsts);

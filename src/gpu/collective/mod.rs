@@ -17,7 +17,7 @@ pub(super) use team::{Team, TeamLaunch, beats};
 
 /// What a kernel may assume about the cube that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct CubeShape {
+pub(crate) struct CubeShape {
     /// A power of two.
     pub units: u32,
     /// Units sure to share a plane. 1 means that plane ops are not used.

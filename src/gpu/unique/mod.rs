@@ -1,7 +1,7 @@
 //! Unique on a `CubeTensor`: the launches that find the groups, and those that number and count them.
 
+mod kernel;
 mod sorted;
-mod take;
 
 use burn::backend::TensorMetadata;
 use burn_cubecl::CubeDevice;
@@ -10,18 +10,16 @@ use burn_tensor::{DType, IntDType, Shape};
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 
-pub(crate) use take::{prefix, take};
-
-use super::compact::{FlatInput, Places, tile_cube};
-use super::kernel::compact::classify::Classifier;
-use super::kernel::unique::number::{
-    COUNTED_PER_UNIT, Firsts, FirstsLaunch, NumbersLaunch, SortedLaunch, count_groups, number_runs,
-    renumber_groups,
+use self::kernel::number::{
+    Firsts, FirstsLaunch, NumbersLaunch, SortedLaunch, number_runs, renumber_groups,
 };
-use super::launch::{Gpu, buffer, launch};
-use super::{Scan, Tuning};
-use crate::spec::{Arrangement, ScanLayout};
-use crate::{Error, Grouping};
+use crate::gpu::device::launch::{Gpu, buffer, launch};
+use crate::gpu::device::tuning::Tuning;
+use crate::gpu::input::flat_input::FlatInput;
+use crate::gpu::primitive::histogram::histogram;
+use crate::gpu::primitive::scan::classify::Classifier;
+use crate::gpu::primitive::scan::{Places, Scan, tile_cube};
+use crate::spec::{Arrangement, Error, Grouping, ScanLayout};
 
 /// The groups of equal items in a tensor, as `I32` on the device.
 ///
@@ -90,20 +88,10 @@ pub fn group_tuned(
     }
 
     let counts_len = if grouping.counts { len } else { 0 };
-    let counts = gpu.zeroed(counts_len, 4)?;
-    if let Some(ids) = found.ids.as_ref().filter(|_| grouping.counts) {
-        let units = gpu.planner.streaming_cube().units;
-        let cubes = len.div_ceil(units as usize * COUNTED_PER_UNIT);
-        launch!(
-            count_groups,
-            gpu,
-            cubes,
-            units,
-            buffer(ids, 4),
-            buffer(&counts, 4),
-            len
-        );
-    }
+    let counts = match &found.ids {
+        Some(ids) if grouping.counts => histogram(gpu, ids, len, len)?,
+        _ => client.empty(0),
+    };
 
     let inverse = found
         .ids

@@ -8,23 +8,39 @@ use burn_tensor::{DType, Shape};
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 
+use super::kernel::filter::{Survivors, SurvivorsLaunch, claim_slots, list_survivors};
+use super::kernel::in_cube::group_in_cube;
+use super::kernel::items::ItemsLaunch;
+use super::kernel::merge::merge_slices;
+use super::kernel::number::{Heads, HeadsLaunch, SortedLaunch, number_repeats, set_nans_apart};
 use super::{Numbered, Work};
-use crate::gpu::compact::{FlatInput, tile_cube};
-use crate::gpu::kernel::radix_sort::EXTENT_WORDS;
-use crate::gpu::kernel::unique::ItemsLaunch;
-use crate::gpu::kernel::unique::filter::{Survivors, SurvivorsLaunch, claim_slots, list_survivors};
-use crate::gpu::kernel::unique::in_cube::group_in_cube;
-use crate::gpu::kernel::unique::merge::merge_slices;
-use crate::gpu::kernel::unique::number::{
-    Heads, HeadsLaunch, SortedLaunch, number_repeats, set_nans_apart,
-};
-use crate::gpu::launch::{buffer, keys, launch};
-use crate::gpu::sort::Pairs;
-use crate::spec::{KeyMap, Order};
-use crate::{Error, Grouping};
+use crate::gpu::collective::CubeShape;
+use crate::gpu::device::launch::{buffer, launch};
+use crate::gpu::device::planner::{Planner, SHARED_MARGIN};
+use crate::gpu::input::flat_input::FlatInput;
+use crate::gpu::input::keys::keys;
+use crate::gpu::primitive::scan::tile_cube;
+use crate::gpu::primitive::sort::Pairs;
+use crate::gpu::primitive::sort::kernel::EXTENT_WORDS;
+use crate::spec::{Error, Grouping, KeyMap, Order};
 
 /// Positions that a unit merges after one bisection.
 const MERGED_PER_UNIT: usize = 8;
+
+/// A cube whose units have more values than this sorts slower than many cubes do.
+const MAX_SORTED_PER_UNIT: usize = 8;
+
+impl Planner<'_> {
+    /// The cube that can deduplicate `len` keys by itself, and how many it has room for.
+    fn unique_in_cube(&self, len: usize, key_bytes: usize) -> Option<(CubeShape, usize)> {
+        let cube = self.cube(1024);
+        let fixed = 4 * cube.units as usize + SHARED_MARGIN;
+        let capacity = (self.shared_bytes().saturating_sub(fixed) / (key_bytes + 4))
+            .min(MAX_SORTED_PER_UNIT * cube.units as usize)
+            .min(self.tuning.unique_in_cube_max_len);
+        (len <= capacity).then_some((cube, capacity))
+    }
+}
 
 pub(super) fn group(
     work: &Work,
@@ -44,13 +60,13 @@ fn group_by<K: Int>(
     grouping: Grouping,
     with_ids: bool,
 ) -> Result<Numbered, Error> {
-    let (tensor, geometry) = (
+    let (tensor, slabs) = (
         &input.tensor,
-        grouping.compaction(0).geometry(&input.tensor.shape()),
+        grouping.compaction(0).slabs(&input.tensor.shape()),
     );
     let (map, slice_width) = (
         KeyMap::new(tensor.dtype, Order::Smallest)?,
-        geometry.outer * geometry.inner,
+        slabs.outer * slabs.inner,
     );
     let lone_nans = grouping.distinct_nans && tensor.dtype.is_float();
     let items = |width: usize, pieces: usize, lone_nans: bool| {
@@ -58,8 +74,8 @@ fn group_by<K: Int>(
             input.argument(false),
             keys(&map, tensor.dtype),
             work.len * pieces,
-            geometry.inner,
-            (geometry.len - 1) * geometry.inner,
+            slabs.inner,
+            (slabs.len - 1) * slabs.inner,
             width,
             slice_width,
             pieces,

@@ -1,0 +1,241 @@
+use burn_tensor::Tensor;
+use burn_tensor::kind::{Basic, Ordered};
+
+use super::call::{Call, operand};
+use super::forms::{Counted, Pending};
+use super::grouped::{self, Deduplicating, every_output, group};
+use super::{Padded, Runs, Unique};
+use crate::spec::{Error, Grouping, UniqueOptions};
+
+/// Runs of equal neighbours in Float and Int tensors, in row-major order.
+///
+/// Equality, gradients, panics and the `_async` and `_padded` forms are as in
+/// [`TensorUnique`](crate::TensorUnique).
+pub trait TensorRuns<const D: usize, K: Ordered>: Sized {
+    /// The first value of each run.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1, 4], &Device::flex());
+    /// assert_eq!(labels.unique_consecutive().to_data().as_slice::<i32>().unwrap(), [4, 1, 4]);
+    /// ```
+    #[track_caller]
+    fn unique_consecutive(self) -> Tensor<1, K>;
+
+    /// [`unique_consecutive`](Self::unique_consecutive) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let heads = labels.unique_consecutive_async().await;
+    /// assert_eq!(heads.to_data().as_slice::<i32>().unwrap(), [4, 1]);
+    /// # });
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_async(self) -> impl Future<Output = Tensor<1, K>>;
+
+    /// [`unique_consecutive`](Self::unique_consecutive) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let heads = labels.unique_consecutive_padded(3).values;
+    /// assert_eq!(heads.to_data().as_slice::<i32>().unwrap(), [4, 1, 0]);
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_padded(self, capacity: usize) -> Padded<1, K>;
+
+    /// The first value of each run, with the runs' offsets and lengths and the inverse.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1, 4], &Device::flex());
+    /// let runs = labels.unique_consecutive_all();
+    /// assert_eq!(runs.offsets.to_data().as_slice::<i32>().unwrap(), [0, 2, 3]);
+    /// assert_eq!(runs.lengths.to_data().as_slice::<i32>().unwrap(), [2, 1, 1]);
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_all(self) -> Runs<D, K>;
+
+    /// [`unique_consecutive_all`](Self::unique_consecutive_all) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let runs = labels.unique_consecutive_all_async().await;
+    /// assert_eq!(runs.lengths.to_data().as_slice::<i32>().unwrap(), [2, 1]);
+    /// # });
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_all_async(self) -> impl Future<Output = Runs<D, K>>;
+
+    /// [`unique_consecutive_all`](Self::unique_consecutive_all) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let runs = labels.unique_consecutive_all_padded(3);
+    /// assert_eq!(runs.offsets.to_data().as_slice::<i32>().unwrap(), [0, 2, -1]);
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_all_padded(self, capacity: usize) -> Runs<D, K>;
+
+    /// The first key of each run, and the value at its place in `values`, which has the same shape.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1, 4], &Device::flex());
+    /// let scores = Tensor::<1>::from_data([0.9, 0.8, 0.7, 0.6], &Device::flex());
+    /// let (_, best) = labels.unique_consecutive_by_key(scores);
+    /// assert_eq!(best.to_data().as_slice::<f32>().unwrap(), [0.9, 0.7, 0.6]);
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_by_key<V: Basic>(
+        self,
+        values: Tensor<D, V>,
+    ) -> (Tensor<1, K>, Tensor<1, V>);
+
+    /// [`unique_consecutive_by_key`](Self::unique_consecutive_by_key) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let scores = Tensor::<1>::from_data([0.9, 0.8, 0.7], &Device::flex());
+    /// let (_, best) = labels.unique_consecutive_by_key_async(scores).await;
+    /// assert_eq!(best.to_data().as_slice::<f32>().unwrap(), [0.9, 0.7]);
+    /// # });
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_by_key_async<V: Basic>(
+        self,
+        values: Tensor<D, V>,
+    ) -> impl Future<Output = (Tensor<1, K>, Tensor<1, V>)>;
+
+    /// [`unique_consecutive_by_key`](Self::unique_consecutive_by_key) into `capacity` places.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
+    /// let scores = Tensor::<1>::from_data([0.9, 0.8, 0.7], &Device::flex());
+    /// let (_, best) = labels.unique_consecutive_by_key_padded(scores, 3);
+    /// assert_eq!(best.values.to_data().as_slice::<f32>().unwrap(), [0.9, 0.7, 0.0]);
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_by_key_padded<V: Basic>(
+        self,
+        values: Tensor<D, V>,
+        capacity: usize,
+    ) -> (Padded<1, K>, Padded<1, V>);
+}
+
+impl<const D: usize, K: Ordered> TensorRuns<D, K> for Tensor<D, K> {
+    fn unique_consecutive(self) -> Tensor<1, K> {
+        heads("unique_consecutive", self).exact().firsts()
+    }
+
+    fn unique_consecutive_async(self) -> impl Future<Output = Tensor<1, K>> {
+        heads("unique_consecutive_async", self).later(Counted::firsts)
+    }
+
+    fn unique_consecutive_padded(self, capacity: usize) -> Padded<1, K> {
+        heads("unique_consecutive_padded", self)
+            .padded(capacity)
+            .pad(Counted::firsts)
+    }
+
+    fn unique_consecutive_all(self) -> Runs<D, K> {
+        Runs::of(&whole("unique_consecutive_all", self).exact())
+    }
+
+    fn unique_consecutive_all_async(self) -> impl Future<Output = Runs<D, K>> {
+        whole("unique_consecutive_all_async", self).later(Runs::of)
+    }
+
+    fn unique_consecutive_all_padded(self, capacity: usize) -> Runs<D, K> {
+        Runs::of(&whole("unique_consecutive_all_padded", self).padded(capacity))
+    }
+
+    fn unique_consecutive_by_key<V: Basic>(
+        self,
+        values: Tensor<D, V>,
+    ) -> (Tensor<1, K>, Tensor<1, V>) {
+        let runs = keyed("unique_consecutive_by_key", self, values).exact();
+        (runs.firsts(), runs.payload())
+    }
+
+    fn unique_consecutive_by_key_async<V: Basic>(
+        self,
+        values: Tensor<D, V>,
+    ) -> impl Future<Output = (Tensor<1, K>, Tensor<1, V>)> {
+        keyed("unique_consecutive_by_key_async", self, values)
+            .later(|runs| (runs.firsts(), runs.payload()))
+    }
+
+    fn unique_consecutive_by_key_padded<V: Basic>(
+        self,
+        values: Tensor<D, V>,
+        capacity: usize,
+    ) -> (Padded<1, K>, Padded<1, V>) {
+        let runs = keyed("unique_consecutive_by_key_padded", self, values).padded(capacity);
+        (runs.pad(Counted::firsts), runs.pad(Counted::payload))
+    }
+}
+
+#[track_caller]
+fn heads<const D: usize>(
+    name: &'static str,
+    tensor: Tensor<D, impl Ordered>,
+) -> Pending<Deduplicating> {
+    group(name, tensor, UniqueOptions::default(), Grouping::runs)
+}
+
+#[track_caller]
+fn whole<const D: usize>(
+    name: &'static str,
+    tensor: Tensor<D, impl Ordered>,
+) -> Pending<Deduplicating> {
+    group(name, tensor, every_output(), Grouping::runs).with_count()
+}
+
+#[track_caller]
+fn keyed<const D: usize>(
+    name: &'static str,
+    keys: Tensor<D, impl Ordered>,
+    values: Tensor<D, impl Basic>,
+) -> Pending<Deduplicating> {
+    let call = Call::new(name, keys.device());
+    call.check_same_device(values.device());
+    if keys.shape() != values.shape() {
+        let (keys, values) = (keys.shape(), values.shape());
+        call.accept(Err(Error::KeyShape { keys, values }))
+    }
+    let grouping = call.accept(Grouping::runs(&keys.shape(), UniqueOptions::default()));
+    grouped::pending(call, operand(keys), Some(operand(values)), grouping, false)
+}
+
+impl<const D: usize, K: Ordered> Runs<D, K> {
+    #[track_caller]
+    fn of(counted: &Counted<Deduplicating>) -> Self {
+        let all = Unique::of(counted);
+        Self {
+            values: all.values,
+            offsets: all.indices,
+            lengths: all.counts,
+            inverse: all.inverse,
+            count: all.count,
+            room: all.room,
+        }
+    }
+}
