@@ -47,6 +47,21 @@ pub trait TensorTopK<const D: usize>: Sized {
         self.clone().top_k(k)
     }
 
+    /// [`top_k`](Self::top_k) along `dim`.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let scores = Tensor::<2>::from_data([[4.0, 1.0], [2.0, 8.0]], &Device::flex());
+    /// let (values, indices) = scores.top_k_dim(1, 0);
+    /// assert_eq!(values.to_data().as_slice::<f32>().unwrap(), [4.0, 8.0]);
+    /// assert_eq!(indices.to_data().as_slice::<i32>().unwrap(), [0, 1]);
+    /// ```
+    #[track_caller]
+    fn top_k_dim(self, k: usize, dim: impl AsIndex) -> (Self, Tensor<D, Int>) {
+        self.top_k_with(k, TopKOptions::default().dim(dim))
+    }
+
     /// [`top_k`](Self::top_k) along any dim, for the smallest values, or unsorted.
     ///
     /// ```

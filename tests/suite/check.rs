@@ -36,6 +36,7 @@ pub fn check<const D: usize, K: Ordered>(tensor: Tensor<D, K>, dim: usize, query
                 Query::Nth(nth) if nth == (input.shape[dim] - 1) / 2 => tensor.lower_median(dim),
                 Query::Nth(nth) => tensor.nth_value(nth, dim),
                 Query::Partition(nth) => tensor.partition(nth, dim),
+                Query::Largest(k) => tensor.top_k_dim(k, dim as isize - D as isize),
                 _ => {
                     let (k, options) = options(dim, query);
                     tensor.top_k_with(k, options)
