@@ -1,7 +1,7 @@
 //! The structs that methods return.
 
 use burn_tensor::kind::Basic;
-use burn_tensor::{Bool, Float, Int, Tensor};
+use burn_tensor::{Bool, ElementConversion, Float, Int, Tensor};
 
 use super::call::Call;
 use crate::op::BelowCount;
@@ -98,6 +98,22 @@ impl Room {
         let (len, dtype) = (self.capacity, call.device.settings().bool_dtype);
         call.tensor(BelowCount { len, dtype }, [count.clone().into_dispatch()])
     }
+
+    #[track_caller]
+    fn fill<const D: usize, K: Basic>(
+        self,
+        values: &Tensor<D, K>,
+        count: &Tensor<1, Int>,
+        padding: impl ElementConversion,
+    ) -> Tensor<D, K> {
+        let (shape, mut along_dim) = (values.dims(), [1; D]);
+        if shape.contains(&0) {
+            return values.clone();
+        }
+        along_dim[self.dim] = self.capacity;
+        let unused = self.valid_mask(count).bool_not().reshape(along_dim);
+        values.clone().mask_fill(unused.expand(shape), padding)
+    }
 }
 
 /// The methods of a result that may be padded. `$example` makes one of three places from `ids`.
@@ -115,6 +131,20 @@ macro_rules! padding_methods {
         #[track_caller]
         pub fn valid_mask(&self) -> Tensor<1, Bool> {
             self.room.valid_mask(&self.count)
+        }
+
+        /// `values`, with `value` as its padding. Nothing is read back, and gradients pass.
+        ///
+        /// ```
+        /// # use burn::prelude::*;
+        /// # use burn_select::prelude::*;
+        /// let ids = Tensor::<1, Int>::from_data([2, 2, 7], &Device::flex());
+        #[doc = concat!("let filled = ", $example, ".fill(99);")]
+        /// assert_eq!(filled.to_data().as_slice::<i32>().unwrap(), [2, 7, 99]);
+        /// ```
+        #[track_caller]
+        pub fn fill(&self, value: impl ElementConversion) -> Tensor<$rank, K> {
+            self.room.fill(&self.values, &self.count, value)
         }
     };
 }

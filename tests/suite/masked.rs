@@ -9,7 +9,7 @@ use fastrand::Rng;
 use crate::devices::{dtypes, is_cube};
 use crate::random::random_view;
 use crate::support::array::Array;
-use crate::support::inputs::{Pattern, generate, pick, size};
+use crate::support::inputs::{Pattern, encode, generate, pick, size};
 use crate::support::masks::{
     DENSITIES, Density, coordinates, flags, flattened, mask, partition_order, take, where_is,
 };
@@ -33,13 +33,23 @@ fn flags_of<const D: usize>(mask: Tensor<D, Bool>) -> Vec<bool> {
 fn assert_padded<const D: usize, K: Basic>(
     got: Padded<D, K>,
     expected: &Array,
-    sizes: (usize, usize),
+    (dim, count): (usize, usize),
     context: &str,
 ) {
-    let (count, capacity) = sizes;
+    let capacity = expected.shape[dim];
     let context = format!("{context}, capacity {capacity}");
     let valid: Vec<bool> = (0..capacity).map(|at| at < count).collect();
     assert_eq!(flags_of(got.valid_mask()), valid, "{context}");
+    let (mut filled, (_, _, inner)) = (expected.clone(), expected.split(dim));
+    let one = if filled.dtype.is_float() {
+        encode(1.0, filled.dtype)
+    } else {
+        1
+    };
+    for at in (0..filled.bits.len()).filter(|at| !valid[at / inner % capacity]) {
+        filled.bits[at] = one;
+    }
+    Array::of(got.fill(1)).assert_same(&filled, &format!("filled: {context}"));
     assert_eq!(
         got.count.dtype(),
         got.count.device().settings().int_dtype.into()
@@ -82,7 +92,7 @@ fn check_flat<const D: usize, K: Basic>(
     assert_padded(
         padded,
         &take(&input, 0, &kept, capacity),
-        (count, capacity),
+        (0, count),
         &context,
     );
 
@@ -115,7 +125,7 @@ fn check_locations<const D: usize>(rng: &mut Rng, mask: Tensor<D, Bool>) {
     Array::of(mask.clone().true_indices()).assert_same(&positions(count), &context);
     Array::of(mask.clone().arg_where())
         .assert_same(&coordinates(&kept, &shape, count, dtype), &context);
-    let sizes = (count, capacity);
+    let sizes = (0, count);
     assert_padded(
         mask.clone().true_indices_padded(capacity),
         &positions(capacity),
@@ -240,7 +250,7 @@ fn check_slices<const D: usize, K: Basic>(rng: &mut Rng, tensor: Tensor<D, K>, d
     assert_padded(
         padded,
         &take(&input, dim, &kept, capacity),
-        (count, capacity),
+        (dim, count),
         &context,
     );
 }

@@ -22,6 +22,7 @@ on_every_device!(
     empty_inputs,
     async_forms_agree,
     gradients_reach_first_occurrences,
+    fill_replaces_the_padding_and_passes_gradients,
 );
 
 const RUNS: Rules = Rules {
@@ -482,4 +483,28 @@ fn gradients_reach_first_occurrences(device: &Device) {
             &expected.context,
         );
     }
+}
+
+fn fill_replaces_the_padding_and_passes_gradients(device: &Device) {
+    let floats = |tensor: Tensor<2>| tensor.into_data().iter::<f32>().collect::<Vec<_>>();
+    let x = Tensor::<2>::from_data(
+        [[5.0, 5.0, 3.0], [1.0, 1.0, 2.0]],
+        &device.clone().autodiff(),
+    );
+    let (x, low) = (x.require_grad(), f32::NEG_INFINITY);
+    let columns = x
+        .clone()
+        .unique_slices_padded(1, UniqueOptions::default(), 3)
+        .fill(low);
+    assert_eq!(floats(columns.clone()), [3.0, 5.0, low, 2.0, 1.0, low]);
+    let gradients = columns.sum().backward();
+    assert_eq!(
+        floats(x.grad(&gradients).unwrap()),
+        [1.0, 0.0, 1.0, 1.0, 0.0, 1.0]
+    );
+
+    let distinct = x.clone().unique_all_padded(5).fill(9.0);
+    assert_eq!(floats(distinct.unsqueeze()), [1.0, 2.0, 3.0, 5.0, 9.0]);
+    let heads = x.unique_consecutive_all_padded(5).fill(9.0);
+    assert_eq!(floats(heads.unsqueeze()), [5.0, 3.0, 1.0, 2.0, 9.0]);
 }
