@@ -1,5 +1,5 @@
 use burn_tensor::Tensor;
-use burn_tensor::kind::{Basic, Ordered};
+use burn_tensor::kind::Basic;
 
 use super::call::{Call, operand};
 use super::forms::{Counted, Pending};
@@ -7,11 +7,11 @@ use super::grouped::{self, Deduplicating, every_output, group};
 use super::{Padded, Runs, Unique};
 use crate::spec::{Error, Grouping, UniqueOptions};
 
-/// Runs of equal neighbours in Float and Int tensors, in row-major order.
+/// Runs of equal neighbours in Float, Int and Bool tensors, in row-major order.
 ///
 /// Equality, gradients, panics and the `_async` and `_padded` forms are as in
 /// [`TensorUnique`](crate::TensorUnique).
-pub trait TensorRuns<const D: usize, K: Ordered>: Sized {
+pub trait TensorRuns<const D: usize, K: Basic>: Sized {
     /// The first value of each run.
     ///
     /// ```
@@ -140,7 +140,7 @@ pub trait TensorRuns<const D: usize, K: Ordered>: Sized {
     ) -> (Padded<1, K>, Padded<1, V>);
 }
 
-impl<const D: usize, K: Ordered> TensorRuns<D, K> for Tensor<D, K> {
+impl<const D: usize, K: Basic> TensorRuns<D, K> for Tensor<D, K> {
     fn unique_consecutive(self) -> Tensor<1, K> {
         heads("unique_consecutive", self).exact().firsts()
     }
@@ -196,7 +196,7 @@ impl<const D: usize, K: Ordered> TensorRuns<D, K> for Tensor<D, K> {
 #[track_caller]
 fn heads<const D: usize>(
     name: &'static str,
-    tensor: Tensor<D, impl Ordered>,
+    tensor: Tensor<D, impl Basic>,
 ) -> Pending<Deduplicating> {
     group(name, tensor, UniqueOptions::default(), Grouping::runs)
 }
@@ -204,7 +204,7 @@ fn heads<const D: usize>(
 #[track_caller]
 fn whole<const D: usize>(
     name: &'static str,
-    tensor: Tensor<D, impl Ordered>,
+    tensor: Tensor<D, impl Basic>,
 ) -> Pending<Deduplicating> {
     group(name, tensor, every_output(), Grouping::runs).with_count()
 }
@@ -212,7 +212,7 @@ fn whole<const D: usize>(
 #[track_caller]
 fn keyed<const D: usize>(
     name: &'static str,
-    keys: Tensor<D, impl Ordered>,
+    keys: Tensor<D, impl Basic>,
     values: Tensor<D, impl Basic>,
 ) -> Pending<Deduplicating> {
     let call = Call::new(name, keys.device());
@@ -225,7 +225,7 @@ fn keyed<const D: usize>(
     grouped::pending(call, operand(keys), Some(operand(values)), grouping, false)
 }
 
-impl<const D: usize, K: Ordered> Runs<D, K> {
+impl<const D: usize, K: Basic> Runs<D, K> {
     #[track_caller]
     fn of(counted: &Counted<Deduplicating>) -> Self {
         let all = Unique::of(counted);

@@ -1,4 +1,4 @@
-use burn_tensor::kind::Ordered;
+use burn_tensor::kind::Basic;
 use burn_tensor::{AsIndex, Tensor};
 
 use super::forms::{Counted, Pending};
@@ -6,7 +6,7 @@ use super::grouped::{Deduplicating, every_output, group};
 use super::{Padded, Unique, UniqueParts};
 use crate::spec::{Grouping, UniqueOptions};
 
-/// The distinct values or slices of Float and Int tensors, on their own device.
+/// The distinct values or slices of Float, Int and Bool tensors, on their own device.
 ///
 /// `-0.0` equals `0.0`, and NaNs equal each other and come last. A result has the bits of its first
 /// occurrence in row-major order, which is also where its gradient goes.
@@ -17,7 +17,7 @@ use crate::spec::{Grouping, UniqueOptions};
 /// # Panics
 ///
 /// At the call, for each reason listed in [`Error`](crate::Error).
-pub trait TensorUnique<const D: usize, K: Ordered>: Sized {
+pub trait TensorUnique<const D: usize, K: Basic>: Sized {
     /// The distinct values, ascending.
     ///
     /// ```
@@ -189,7 +189,7 @@ pub trait TensorUnique<const D: usize, K: Ordered>: Sized {
     ) -> UniqueParts<D, 1, K>;
 }
 
-impl<const D: usize, K: Ordered> TensorUnique<D, K> for Tensor<D, K> {
+impl<const D: usize, K: Basic> TensorUnique<D, K> for Tensor<D, K> {
     fn unique(self) -> Tensor<1, K> {
         alone("unique", self).exact().firsts()
     }
@@ -260,7 +260,7 @@ impl<const D: usize, K: Ordered> TensorUnique<D, K> for Tensor<D, K> {
 #[track_caller]
 fn alone<const D: usize>(
     name: &'static str,
-    tensor: Tensor<D, impl Ordered>,
+    tensor: Tensor<D, impl Basic>,
 ) -> Pending<Deduplicating> {
     group(name, tensor, UniqueOptions::default(), Grouping::values)
 }
@@ -268,7 +268,7 @@ fn alone<const D: usize>(
 #[track_caller]
 fn values<const D: usize>(
     name: &'static str,
-    tensor: Tensor<D, impl Ordered>,
+    tensor: Tensor<D, impl Basic>,
     options: UniqueOptions,
 ) -> Pending<Deduplicating> {
     group(name, tensor, options, Grouping::values).with_count()
@@ -277,7 +277,7 @@ fn values<const D: usize>(
 #[track_caller]
 fn slices<const D: usize>(
     name: &'static str,
-    tensor: Tensor<D, impl Ordered>,
+    tensor: Tensor<D, impl Basic>,
     dim: impl AsIndex,
     options: UniqueOptions,
 ) -> Pending<Deduplicating> {
@@ -285,7 +285,7 @@ fn slices<const D: usize>(
     group(name, tensor, options, describe).with_count()
 }
 
-impl<const D: usize, K: Ordered> Unique<D, K> {
+impl<const D: usize, K: Basic> Unique<D, K> {
     #[track_caller]
     pub(super) fn of(counted: &Counted<Deduplicating>) -> Self {
         const ASKED: &str = "every output was asked for";

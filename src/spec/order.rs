@@ -45,13 +45,18 @@ impl KeyMap {
             DType::F32 | DType::Flex32 => Some(23),
             DType::F16 => Some(10),
             DType::BF16 => Some(7),
-            _ if dtype.is_int() || dtype.is_uint() => None,
+            _ if dtype.is_int() || dtype.is_uint() || dtype.is_bool() => None,
             _ => return Err(Error::DType(dtype)),
         };
         let unit = 1u64 << (64 - 8 * dtype.size());
         let ones = unit.wrapping_neg();
         let reverse = if order == Order::Largest { 0 } else { ones };
-        let flip = reverse ^ if dtype.is_uint() { 0 } else { SIGN };
+        let flip = reverse
+            ^ if dtype.is_uint() || dtype.is_bool() {
+                0
+            } else {
+                SIGN
+            };
         let integer = Self {
             flip_positive: flip,
             flip_negative: flip,

@@ -1,7 +1,7 @@
 //! The unique methods against the oracle.
 
 use burn::prelude::*;
-use burn::tensor::kind::Ordered;
+use burn::tensor::kind::Basic;
 use burn::tensor::{DType, read_sync};
 use burn_select::prelude::*;
 use fastrand::Rng;
@@ -10,7 +10,7 @@ use crate::devices::{dtypes, is_cube};
 use crate::support::array::Array;
 use crate::support::groups::{Groups, Rules, groups, list};
 use crate::support::inputs::{PATTERNS, Pattern, encode, generate, pick, size};
-use crate::support::masks::{flattened, take};
+use crate::support::masks::{DENSITIES, flags, flattened, mask, take};
 
 on_every_device!(
     nans_merge_and_zeros_keep_their_first_bits,
@@ -19,6 +19,7 @@ on_every_device!(
     wide_slices_that_nearly_repeat,
     runs_of_every_dtype,
     large_skewed_inputs,
+    bools_are_false_then_true,
     empty_inputs,
     async_forms_agree,
     gradients_reach_first_occurrences,
@@ -96,7 +97,7 @@ impl Expected {
     }
 
     #[track_caller]
-    fn values<const D: usize, K: Ordered>(&self, values: Tensor<D, K>) {
+    fn values<const D: usize, K: Basic>(&self, values: Tensor<D, K>) {
         assert_eq!(values.dtype(), self.values.dtype, "{}", self.context);
         Array::of(values).assert_same(&self.values, &self.context);
     }
@@ -145,7 +146,7 @@ impl Expected {
     }
 
     #[track_caller]
-    fn parts<const V: usize, const I: usize, K: Ordered>(
+    fn parts<const V: usize, const I: usize, K: Basic>(
         &self,
         parts: UniqueParts<V, I, K>,
         asked: [bool; 3],
@@ -164,7 +165,7 @@ impl Expected {
     }
 
     #[track_caller]
-    fn all<const D: usize, K: Ordered>(&self, all: Unique<D, K>, shape: [usize; D]) {
+    fn all<const D: usize, K: Basic>(&self, all: Unique<D, K>, shape: [usize; D]) {
         assert_eq!(all.inverse.dims(), shape);
         self.count(all.count.clone(), all.valid_mask());
         self.values(all.values);
@@ -172,7 +173,7 @@ impl Expected {
     }
 
     #[track_caller]
-    fn runs<const D: usize, K: Ordered>(&self, runs: Runs<D, K>, shape: [usize; D]) {
+    fn runs<const D: usize, K: Basic>(&self, runs: Runs<D, K>, shape: [usize; D]) {
         assert_eq!(runs.inverse.dims(), shape);
         self.count(runs.count.clone(), runs.valid_mask());
         self.values(runs.values);
@@ -195,7 +196,7 @@ fn any_capacity(rng: &mut Rng, items: usize) -> usize {
     size(rng, items + 9) - 1
 }
 
-fn check_values<K: Ordered>(rng: &mut Rng, tensor: Tensor<3, K>) {
+fn check_values<K: Basic>(rng: &mut Rng, tensor: Tensor<3, K>) {
     let (input, shape) = (flattened(&Array::of(tensor.clone())), tensor.dims());
     let capacity = rng.bool().then(|| any_capacity(rng, input.bits.len()));
     let (rules, asked, options) = any_options(rng);
@@ -214,7 +215,7 @@ fn check_values<K: Ordered>(rng: &mut Rng, tensor: Tensor<3, K>) {
     }
 }
 
-fn check_slices<K: Ordered>(rng: &mut Rng, tensor: Tensor<3, K>) {
+fn check_slices<K: Basic>(rng: &mut Rng, tensor: Tensor<3, K>) {
     let input = Array::of(tensor.clone());
     for dim in 0..3 {
         let capacity = rng.bool().then(|| any_capacity(rng, input.shape[dim]));
@@ -227,7 +228,7 @@ fn check_slices<K: Ordered>(rng: &mut Rng, tensor: Tensor<3, K>) {
     }
 }
 
-fn check_runs<K: Ordered>(rng: &mut Rng, keys: Tensor<3, K>) {
+fn check_runs<K: Basic>(rng: &mut Rng, keys: Tensor<3, K>) {
     let (input, shape) = (flattened(&Array::of(keys.clone())), keys.dims());
     let capacity = rng.bool().then(|| any_capacity(rng, input.bits.len()));
     let expected = Expected::new(&input, 0, RUNS, capacity);
@@ -368,6 +369,20 @@ fn large_skewed_inputs(device: &Device) {
         .tensor::<3, Int>(device)
         .unique_slices(1, UniqueOptions::default().inverse());
     Expected::new(&voxels, 1, Rules::default(), None).parts(parts, [false, true, false]);
+}
+
+fn bools_are_false_then_true(device: &Device) {
+    let rng = &mut Rng::with_seed(88);
+    for (shape, density) in [[1, 1, 5], [2, 90, 3], [3, 40, 70]]
+        .into_iter()
+        .cycle()
+        .zip(DENSITIES)
+    {
+        let tensor = mask(&flags(rng, density, shape.iter().product()), &shape, device);
+        check_values(rng, tensor.clone());
+        check_slices(rng, tensor.clone());
+        check_runs(rng, tensor);
+    }
 }
 
 fn empty_inputs(device: &Device) {
