@@ -1,10 +1,10 @@
-use burn_tensor::Tensor;
 use burn_tensor::kind::Basic;
+use burn_tensor::{AsIndex, Tensor};
 
 use super::call::{Call, operand};
 use super::forms::{Counted, Pending};
 use super::grouped::{self, Deduplicating, every_output, group};
-use super::{Padded, Runs, Unique};
+use super::{Padded, Runs, Unique, UniqueParts};
 use crate::spec::{Error, Grouping, UniqueOptions};
 
 /// Runs of equal neighbours in Float, Int and Bool tensors, in row-major order.
@@ -88,6 +88,59 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
     #[track_caller]
     fn unique_consecutive_all_padded(self, capacity: usize) -> Runs<D, K>;
 
+    /// The first slice of each run of equal slices along `dim`. Of the `options`, only the outputs
+    /// apply: `indices` are the runs' offsets, and `counts` their lengths.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let path = Tensor::<2, Int>::from_data([[4, 1], [4, 1], [0, 9], [4, 1]], &Device::flex());
+    /// let stops = path.unique_consecutive_slices(0, UniqueOptions::default().counts());
+    /// assert_eq!(stops.values.to_data().as_slice::<i32>().unwrap(), [4, 1, 0, 9, 4, 1]);
+    /// assert_eq!(stops.counts.unwrap().to_data().as_slice::<i32>().unwrap(), [2, 1, 1]);
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_slices(
+        self,
+        dim: impl AsIndex,
+        options: UniqueOptions,
+    ) -> UniqueParts<D, 1, K>;
+
+    /// [`unique_consecutive_slices`](Self::unique_consecutive_slices) without blocking.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// # burn::tensor::read_sync(async {
+    /// let path = Tensor::<2, Int>::from_data([[4, 1], [4, 1]], &Device::flex());
+    /// let stops = path.unique_consecutive_slices_async(0, UniqueOptions::default()).await;
+    /// assert_eq!(stops.values.to_data().as_slice::<i32>().unwrap(), [4, 1]);
+    /// # });
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_slices_async(
+        self,
+        dim: impl AsIndex,
+        options: UniqueOptions,
+    ) -> impl Future<Output = UniqueParts<D, 1, K>>;
+
+    /// [`unique_consecutive_slices`](Self::unique_consecutive_slices) into `capacity` slices.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_select::prelude::*;
+    /// let path = Tensor::<2, Int>::from_data([[4, 1], [4, 1]], &Device::flex());
+    /// let stops = path.unique_consecutive_slices_padded(0, UniqueOptions::default(), 2);
+    /// assert_eq!(stops.values.to_data().as_slice::<i32>().unwrap(), [4, 1, 0, 0]);
+    /// ```
+    #[track_caller]
+    fn unique_consecutive_slices_padded(
+        self,
+        dim: impl AsIndex,
+        options: UniqueOptions,
+        capacity: usize,
+    ) -> UniqueParts<D, 1, K>;
+
     /// The first key of each run, and the value at its place in `values`, which has the same shape.
     ///
     /// ```
@@ -167,6 +220,34 @@ impl<const D: usize, K: Basic> TensorRuns<D, K> for Tensor<D, K> {
         Runs::of(&whole("unique_consecutive_all_padded", self).padded(capacity))
     }
 
+    fn unique_consecutive_slices(
+        self,
+        dim: impl AsIndex,
+        options: UniqueOptions,
+    ) -> UniqueParts<D, 1, K> {
+        slices("unique_consecutive_slices", self, dim, options)
+            .exact()
+            .parts()
+    }
+
+    fn unique_consecutive_slices_async(
+        self,
+        dim: impl AsIndex,
+        options: UniqueOptions,
+    ) -> impl Future<Output = UniqueParts<D, 1, K>> {
+        slices("unique_consecutive_slices_async", self, dim, options).later(Counted::parts)
+    }
+
+    fn unique_consecutive_slices_padded(
+        self,
+        dim: impl AsIndex,
+        options: UniqueOptions,
+        capacity: usize,
+    ) -> UniqueParts<D, 1, K> {
+        let pending = slices("unique_consecutive_slices_padded", self, dim, options);
+        pending.padded(capacity).parts()
+    }
+
     fn unique_consecutive_by_key<V: Basic>(
         self,
         values: Tensor<D, V>,
@@ -207,6 +288,17 @@ fn whole<const D: usize>(
     tensor: Tensor<D, impl Basic>,
 ) -> Pending<Deduplicating> {
     group(name, tensor, every_output(), Grouping::runs).with_count()
+}
+
+#[track_caller]
+fn slices<const D: usize>(
+    name: &'static str,
+    tensor: Tensor<D, impl Basic>,
+    dim: impl AsIndex,
+    options: UniqueOptions,
+) -> Pending<Deduplicating> {
+    let describe = |shape: &_, options| Grouping::slice_runs(shape, dim, options);
+    group(name, tensor, options, describe).with_count()
 }
 
 #[track_caller]

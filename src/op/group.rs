@@ -35,7 +35,7 @@ impl Op<1> for Group {
         match grouping.arrangement {
             Ascending => plain || grouping.firsts,
             FirstOccurrence => grouping.firsts,
-            Consecutive => plain,
+            Consecutive => !grouping.distinct_nans && (plain || grouping.firsts),
         }
         .then_some(Self(grouping))
     }

@@ -64,11 +64,33 @@ impl Grouping {
     /// # Ok::<(), Error>(())
     /// ```
     pub fn runs(shape: &Shape, options: UniqueOptions) -> Result<Self, Error> {
-        Ok(Self {
+        Self::values(shape, options).map(Self::of_neighbours)
+    }
+
+    /// The runs of equal neighbouring slices along `dim`. Of the `options`, only the outputs apply.
+    ///
+    /// ```
+    #[doc = include_str!("../doc_setup/dispatch.txt")]
+    /// let rows = Tensor::<2, Int>::from_data([[1, 2], [1, 2], [1, 5]], &Device::flex());
+    /// let grouping = Grouping::slice_runs(&rows.shape(), 0, UniqueOptions::default().inverse())?;
+    /// let (_, inverse, _, _) = Dispatch::int_group(rows.into_dispatch(), grouping);
+    /// assert_eq!(read_ints(inverse), [0, 0, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn slice_runs(
+        shape: &Shape,
+        dim: impl AsIndex,
+        options: UniqueOptions,
+    ) -> Result<Self, Error> {
+        Self::slices(shape, dim, options).map(Self::of_neighbours)
+    }
+
+    fn of_neighbours(self) -> Self {
+        Self {
             arrangement: Arrangement::Consecutive,
             distinct_nans: false,
-            ..Self::new(shape, None, options)?
-        })
+            ..self
+        }
     }
 
     fn new(shape: &Shape, dim: Option<usize>, options: UniqueOptions) -> Result<Self, Error> {
@@ -108,6 +130,7 @@ impl Grouping {
     /// Into how many pieces a GPU cuts each item, counting one for NaNs.
     pub(crate) fn pieces(&self, shape: &Shape) -> usize {
         match self.width(shape) {
+            _ if self.arrangement == Arrangement::Consecutive => 1,
             ..=Self::PIECE_WIDTH => 1,
             width => width.div_ceil(Self::PIECE_WIDTH) + usize::from(self.distinct_nans),
         }

@@ -18,6 +18,7 @@ on_every_device!(
     slices_along_every_dim,
     wide_slices_that_nearly_repeat,
     runs_of_every_dtype,
+    runs_of_slices_end_at_any_one_change,
     large_skewed_inputs,
     bools_are_false_then_true,
     empty_inputs,
@@ -225,6 +226,12 @@ fn check_slices<K: Basic>(rng: &mut Rng, tensor: Tensor<3, K>) {
             None => tensor.clone().unique_slices(dim as isize - 3, options),
         };
         Expected::new(&input, dim, rules, capacity).parts(parts, asked);
+        let runs = match (tensor.clone(), capacity) {
+            (x, Some(capacity)) => x.unique_consecutive_slices_padded(dim, options, capacity),
+            (x, None) if rng.bool() => read_sync(x.unique_consecutive_slices_async(dim, options)),
+            (x, None) => x.unique_consecutive_slices(dim as isize - 3, options),
+        };
+        Expected::new(&input, dim, RUNS, capacity).parts(runs, asked);
     }
 }
 
@@ -348,6 +355,36 @@ fn runs_of_every_dtype(device: &Device) {
             input.bits[at] = input.bits[at - 1];
         }
         check_array!(check_runs, rng, input, device);
+    }
+}
+
+/// Zeros of either sign are equal, so only the ones end a run.
+fn runs_of_slices_end_at_any_one_change(device: &Device) {
+    let rng = &mut Rng::with_seed(89);
+    for shape in [[1, 300_000, 2], [3, 9, 20_001], [700, 50, 1]] {
+        let mut input = generate(rng, Pattern::Zeros, DType::F32, &shape);
+        let len = input.bits.len();
+        for at in [0, len / 2, rng.usize(..len), len - 1] {
+            input.bits[at] = encode(1.0, DType::F32);
+        }
+        let x = input
+            .tensor::<3, Float>(&device.clone().autodiff())
+            .require_grad();
+        let runs = x
+            .clone()
+            .unique_consecutive_slices(1, UniqueOptions::default().counts());
+        let (gradients, expected) = (
+            runs.values.clone().sum().backward(),
+            Expected::new(&input, 1, RUNS, None),
+        );
+        expected.parts(runs, [false, false, true]);
+        let is_first = |at: usize| expected.groups.firsts.contains(&(at / shape[2] % shape[1]));
+        let gradient = x.grad(&gradients).unwrap().into_data();
+        assert!(
+            gradient
+                .iter::<f32>()
+                .eq((0..len).map(|at| f32::from(is_first(at))))
+        );
     }
 }
 

@@ -50,12 +50,12 @@ pub(crate) fn group<T: Lane>(
     if items == 0 {
         return Ok(Numbering::default());
     }
-    let values = source.to_dense();
+    let (values, slabs) = (source.to_dense(), grouping.compaction(0).slabs(shape));
     // Values that are sorted already have runs for groups, in either order.
     let plain = grouping.dim.is_none() && !grouping.distinct_nans;
     let sorted = || dispatch!(Level::new(), _ => in_order(&values, |before, after| map.of(before) <= map.of(after)));
     if grouping.arrangement == Arrangement::Consecutive || (plain && sorted()) {
-        return Ok(runs::group(&values, map, grouping));
+        return Ok(runs::group(&values, map, slabs, grouping));
     }
     let search = Search::new(Level::new(), rayon::current_num_threads());
     let keys = match map.plain_flip() == Some(T::default()) {
@@ -71,7 +71,6 @@ pub(crate) fn group<T: Lane>(
     let mut ids = memory::zeroed(if numbered { items } else { 0 });
     let mut groups = Numbering::default();
     if grouping.dim.is_some() || nan.is_some_and(|nan| keys.contains(&nan)) {
-        let slabs = grouping.compaction(0).slabs(shape);
         groups.count = slices::number(search, &keys, slabs, nan, &mut ids);
     } else {
         let distinct = search.distinct(&keys, &mut ids);

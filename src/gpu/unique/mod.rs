@@ -1,5 +1,6 @@
 //! Unique on a `CubeTensor`: the launches that find the groups, and those that number and count them.
 
+mod changes;
 mod kernel;
 mod sorted;
 
@@ -79,9 +80,16 @@ pub fn group_tuned(
     let by_firsts = grouping.arrangement == Arrangement::FirstOccurrence;
     let numbered = len > 0 && (grouping.inverse || grouping.counts || by_firsts);
 
-    let mut found = match len == 0 || grouping.arrangement == Arrangement::Consecutive {
-        true => work.number(&Scan::of_runs_tuned(tensor, tuning)?, None, numbered)?,
-        false => sorted::group(&work, &input, grouping, numbered)?,
+    let mut found = match (grouping.arrangement, grouping.dim) {
+        (Arrangement::Consecutive, Some(dim)) if len > 0 => work.number(
+            &changes::changed_slices(&work, &input, dim)?,
+            None,
+            numbered,
+        )?,
+        (Arrangement::Ascending | Arrangement::FirstOccurrence, _) if len > 0 => {
+            sorted::group(&work, &input, grouping, numbered)?
+        }
+        _ => work.number(&Scan::of_runs_tuned(tensor, tuning)?, None, numbered)?,
     };
     if by_firsts && len > 0 {
         found = work.order_by_firsts(found, grouping.inverse || grouping.counts)?;

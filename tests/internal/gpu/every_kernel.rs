@@ -22,7 +22,7 @@ pub(crate) const READERS: [&str; 11] = [
     "SelectByWindow",
 ];
 
-const OTHERS: [&str; 20] = [
+const OTHERS: [&str; 21] = [
     "ClaimSlots",
     "ClearBuffer",
     "CountIds",
@@ -37,6 +37,7 @@ const OTHERS: [&str; 20] = [
     "TakeListed",
     "CountForSort",
     "MarkBelow",
+    "MarkChanges",
     "ScatterForSort",
     "SpreadValues",
     "SumTiles",
@@ -64,7 +65,7 @@ pub(crate) fn device() -> cubecl::Device {
 }
 
 /// Every arrangement of a unique, with every output.
-pub(crate) fn groupings(shape: &Shape) -> [Grouping; 3] {
+pub(crate) fn groupings(shape: &Shape) -> [Grouping; 4] {
     let all = UniqueOptions::default()
         .inverse()
         .counts()
@@ -74,6 +75,7 @@ pub(crate) fn groupings(shape: &Shape) -> [Grouping; 3] {
         Grouping::values(shape, all),
         Grouping::slices(shape, 0, all),
         Grouping::runs(shape, all),
+        Grouping::slice_runs(shape, 0, all),
     ]
     .map(Result::unwrap)
 }
