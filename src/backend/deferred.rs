@@ -114,3 +114,7 @@ fn execute_as<B: BackendIr + SelectOps, O: Op<IN>, const IN: usize>(
         }
     }
 }
+
+#[cfg(all(test, feature = "flex"))]
+#[path = "../../tests/internal/wire.rs"]
+mod tests;

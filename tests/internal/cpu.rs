@@ -8,6 +8,7 @@ use super::primitive::sample;
 use super::rank::{job::Job, nth};
 use super::{Lane, unique, with_lane};
 use crate::spec::{KeyMap, Rows};
+use crate::support::cases::{for_arrays, shapes};
 use crate::support::inputs::{
     DTYPES, PATTERNS, Pattern, encode, generate, pick, random_query, size,
 };
@@ -32,16 +33,18 @@ fn levels() -> Vec<Level> {
 
 #[test]
 fn every_level_and_thread_count_agrees_with_the_oracle() {
-    let rng = &mut Rng::with_seed(50);
-    for _ in 0..2000 {
-        let (outer, inner) = match rng.usize(..3) {
-            0 => (size(rng, 3), 1),
-            1 => (rng.usize(8..300), 1),
-            _ => (size(rng, 3), size(rng, 70)),
-        };
-        let shape = Shape::new([outer, size(rng, 150_000 / outer.max(3) / inner), inner]);
-        let (pattern, dtype) = (pick(rng, &PATTERNS), pick(rng, &DTYPES));
-        let input = generate(rng, pattern, dtype, &shape);
+    // One long row, many rows, and rows side by side.
+    let shapes = proptest::prop_oneof![
+        shapes([3, 50_000, 1]),
+        shapes([300, 500, 1]),
+        shapes([3, 2000, 70])
+    ];
+    for_arrays(2000, &DTYPES, &PATTERNS, shapes, |rng, input| {
+        let (shape, dtype, inner) = (
+            Shape::from(input.shape.clone()),
+            input.dtype,
+            input.shape[2],
+        );
         let (query, options) = (random_query(rng, shape[1]), TopKOptions::default().dim(1));
         let selection = match query {
             Query::Largest(k) => Selection::top_k(&shape, k, options),
@@ -72,10 +75,10 @@ fn every_level_and_thread_count_agrees_with_the_oracle() {
             }.run(threads, false).positions);
             assert!(
                 positions == expected,
-                "{query:?} of {pattern:?} {dtype:?} {shape:?} at {level:?} on {threads} threads"
+                "{query:?} at {level:?} on {threads} threads"
             );
         }
-    }
+    });
 }
 
 /// The sample that guides a rank search is made to hold only the extremes.

@@ -306,17 +306,6 @@ fn cube_result_past_the_buffer_limit() {
 }
 
 #[test]
-fn options_survive_serialization() {
-    let options = TopKOptions::default().dim(-2).smallest().unsorted();
-    let stored = r#"{"dim":-2,"largest":false,"sorted":false}"#;
-    assert_eq!(serde_json::to_string(&options).unwrap(), stored);
-    assert_eq!(
-        serde_json::from_str::<TopKOptions>(stored).unwrap(),
-        options
-    );
-}
-
-#[test]
 fn an_unsigned_int_dtype_holds_an_empty_result() {
     in_own_process(|| {
         let mut device = crate::devices::fallback();

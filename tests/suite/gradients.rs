@@ -4,10 +4,12 @@ use burn::tensor::DType;
 use burn::tensor::activation::softmax;
 use burn_select::prelude::*;
 use fastrand::Rng;
+use proptest::strategy::Just;
 
 use crate::check::options;
 use crate::devices::dtypes;
 use crate::support::array::Array;
+use crate::support::cases::{for_arrays, shapes};
 use crate::support::inputs::{Pattern, generate, pick, size};
 use crate::support::masks::{
     DENSITIES, Density, flags, flattened, mask, partition_order, where_is,
@@ -48,17 +50,10 @@ fn a_tie_sends_the_gradient_to_the_lowest_index(device: &Device) {
 }
 
 fn gradients_reach_exactly_the_selected_positions(device: &Device) {
-    let rng = &mut Rng::with_seed(20);
     let dtypes: Vec<DType> = dtypes(device).into_iter().filter(DType::is_float).collect();
     let autodiff = device.clone().autodiff();
-    for case in 0..40 {
-        let (shape, dim) = match case {
-            // Large enough for threads.
-            0 => ([1, 400_000, 1], 1),
-            1 => ([301, 1000, 3], 1),
-            _ => ([size(rng, 5), size(rng, 90), size(rng, 30)], rng.usize(..3)),
-        };
-        let k = if case < 2 { 300 } else { size(rng, shape[dim]) };
+    let check = |rng: &mut Rng, input: Array, dim: usize, k: usize| {
+        let (dtype, shape, case) = (input.dtype, input.shape.clone(), rng.usize(..6));
         let query = pick(
             rng,
             &[
@@ -68,11 +63,6 @@ fn gradients_reach_exactly_the_selected_positions(device: &Device) {
                 Query::Partition(k - 1),
             ],
         );
-        let (dtype, pattern) = (
-            pick(rng, &dtypes),
-            pick(rng, &[Pattern::Normal, Pattern::Relu]),
-        );
-        let input = generate(rng, pattern, dtype, &shape);
         let expected = answer(&input, dim, query);
         let weights = generate(rng, Pattern::Periodic, dtype, &expected.values.shape);
 
@@ -92,6 +82,18 @@ fn gradients_reach_exactly_the_selected_positions(device: &Device) {
         });
         let context = format!("{query:?} along {dim} of {dtype:?} {shape:?}");
         Array::of(got).assert_same(&expected.spread(&weights, dim, shape[dim]), &context);
+    };
+    let patterns = [Pattern::Normal, Pattern::Relu];
+    for_arrays(38, &dtypes, &patterns, shapes([5, 90, 30]), |rng, input| {
+        let dim = rng.usize(..3);
+        let k = size(rng, input.shape[dim]);
+        check(rng, input, dim, k);
+    });
+    // Large enough for threads.
+    for shape in [[1, 400_000, 1], [301, 1000, 3]] {
+        for_arrays(1, &dtypes, &patterns, Just(shape), |rng, input| {
+            check(rng, input, 1, 300)
+        });
     }
 }
 

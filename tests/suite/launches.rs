@@ -179,5 +179,8 @@ fn ranks_and_uniques_keep_to_their_launch_counts() {
         count(22, &|| Box::new(ids.clone().unique_all_padded(9)));
         count(20, &|| Box::new(ids.clone().unique_slices(0, options)));
         count(3, &|| Box::new(ids.clone().unique_consecutive()));
+        count(6, &|| {
+            Box::new(ids.clone().unique_consecutive_slices(0, options))
+        });
     });
 }

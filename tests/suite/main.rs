@@ -16,6 +16,7 @@ mod hard_inputs;
 mod masked;
 mod random;
 mod reliability;
+mod stored;
 mod unique;
 
 #[cfg(feature = "cube")]

@@ -5,10 +5,12 @@ use burn::tensor::kind::Basic;
 use burn::tensor::{DType, read_sync};
 use burn_select::prelude::*;
 use fastrand::Rng;
+use proptest::strategy::Strategy;
 
 use crate::devices::{dtypes, is_cube};
 use crate::random::random_view;
 use crate::support::array::Array;
+use crate::support::cases::{for_arrays, shapes};
 use crate::support::inputs::{Pattern, encode, generate, pick, size};
 use crate::support::masks::{
     DENSITIES, Density, coordinates, flags, flattened, mask, partition_order, take, where_is,
@@ -211,21 +213,25 @@ fn every_dtype_and_kind(device: &Device) {
 }
 
 fn any_view_and_broadcast(device: &Device) {
-    let rng = &mut Rng::with_seed(62);
-    for _ in 0..if is_cube(device) { 25 } else { 300 } {
-        let shape = [size(rng, 5), size(rng, 30), size(rng, 300)];
-        let tensor = any_floats(rng, shape, device);
-        let tensor = random_view(rng, tensor);
-        let mut shape = tensor.dims().map(|len| match rng.usize(..4) {
-            0 if len == 1 => 3,
-            0 => 1,
-            _ => len,
-        });
-        let axis = rng.usize(..3);
-        shape.swap(axis, 2);
-        let mask = random_mask(rng, shape, device).swap_dims(axis, 2);
-        check_flat(rng, tensor, mask);
-    }
+    let cases = if is_cube(device) { 25 } else { 300 };
+    for_arrays(
+        cases,
+        &[DType::F32],
+        &[Pattern::AnyBits],
+        shapes([5, 30, 300]),
+        |rng, input| {
+            let tensor = random_view(rng, input.tensor::<3, Float>(device));
+            let mut shape = tensor.dims().map(|len| match rng.usize(..4) {
+                0 if len == 1 => 3,
+                0 => 1,
+                _ => len,
+            });
+            let axis = rng.usize(..3);
+            shape.swap(axis, 2);
+            let mask = random_mask(rng, shape, device).swap_dims(axis, 2);
+            check_flat(rng, tensor, mask);
+        },
+    );
 }
 
 #[track_caller]
@@ -256,20 +262,27 @@ fn check_slices<const D: usize, K: Basic>(rng: &mut Rng, tensor: Tensor<D, K>, d
 }
 
 fn slices_along_any_dim(device: &Device) {
+    let (cases, shapes) = (
+        if is_cube(device) { 40 } else { 200 },
+        shapes([3, 24, 7000]).prop_shuffle(),
+    );
+    for_arrays(
+        cases,
+        &dtypes(device),
+        &[Pattern::AnyBits],
+        shapes,
+        |rng, input| {
+            let longest = |dims: [usize; 3]| (0..3).max_by_key(|&axis| dims[axis]).unwrap();
+            if input.dtype.is_float() {
+                let tensor = input.tensor::<3, Float>(device);
+                check_slices(rng, tensor.clone(), longest(tensor.dims()));
+            } else {
+                let view = random_view(rng, input.tensor::<3, Int>(device));
+                check_slices(rng, view.clone(), longest(view.dims()));
+            }
+        },
+    );
     let rng = &mut Rng::with_seed(63);
-    for _ in 0..if is_cube(device) { 40 } else { 200 } {
-        let (dim, dtype) = (rng.usize(..3), pick(rng, &dtypes(device)));
-        let mut shape = [size(rng, 3), size(rng, 4), pick(rng, &[1, 3, 4, 16, 21])];
-        shape[dim] = size(rng, 7000);
-        let input = generate(rng, Pattern::AnyBits, dtype, &shape);
-        if dtype.is_float() {
-            check_slices(rng, input.tensor::<3, Float>(device), dim);
-        } else {
-            let view = random_view(rng, input.tensor::<3, Int>(device));
-            let longest = (0..3).max_by_key(|&axis| view.dims()[axis]).unwrap();
-            check_slices(rng, view, longest);
-        }
-    }
     // Every order of three dims in memory, and rows that are cut from wider ones.
     let cube = any_floats(rng, [9, 70, 5], device);
     let swapped = [

@@ -4,9 +4,11 @@ use burn::prelude::*;
 use burn::tensor::DType;
 use burn::tensor::kind::Ordered;
 use fastrand::Rng;
+use proptest::strategy::Strategy;
 
 use crate::check::{check, check_array, check_variants};
 use crate::devices::{dtypes, is_cube, is_remote};
+use crate::support::cases::{for_arrays, shapes};
 use crate::support::inputs::{PATTERNS, Pattern, generate, pick, random_query, size};
 use crate::support::oracle::Query;
 
@@ -19,7 +21,7 @@ on_every_device!(
 
 /// A software GPU spends its time compiling, and a server its time on round trips, so
 /// they get fewer cases.
-fn cases(device: &Device, on_the_host: usize) -> usize {
+fn cases(device: &Device, on_the_host: u32) -> u32 {
     if is_cube(device) || is_remote(device) {
         on_the_host / 25
     } else {
@@ -28,28 +30,31 @@ fn cases(device: &Device, on_the_host: usize) -> usize {
 }
 
 fn any_dtype_and_data(device: &Device) {
-    let rng = &mut Rng::with_seed(10);
     for dtype in dtypes(device) {
-        for _ in 0..cases(device, 200) {
-            let (pattern, shape) = (pick(rng, &PATTERNS), [size(rng, 5), size(rng, 20_000)]);
-            let input = generate(rng, pattern, dtype, &shape);
-            check_array(&input, device, 1, random_query(rng, shape[1]));
-        }
+        for_arrays(
+            cases(device, 200),
+            &[dtype],
+            &PATTERNS,
+            shapes([5, 20_000]),
+            |rng, input| {
+                check_array(&input, device, 1, random_query(rng, input.shape[1]));
+            },
+        );
     }
 }
 
 fn any_view_and_dim(device: &Device) {
-    let rng = &mut Rng::with_seed(11);
-    for _ in 0..cases(device, 1000) {
-        let (pattern, dtype) = (pick(rng, &PATTERNS), pick(rng, &dtypes(device)));
-        let mut shape = [size(rng, 4), size(rng, 6), size(rng, 40), size(rng, 300)];
-        rng.shuffle(&mut shape);
-        let input = generate(rng, pattern, dtype, &shape);
-        match dtype.is_float() {
+    let shapes = shapes([4, 6, 40, 300]).prop_shuffle();
+    for_arrays(
+        cases(device, 1000),
+        &dtypes(device),
+        &PATTERNS,
+        shapes,
+        |rng, input| match input.dtype.is_float() {
             true => check_a_view(rng, input.tensor::<4, Float>(device)),
             false => check_a_view(rng, input.tensor::<4, Int>(device)),
-        }
-    }
+        },
+    );
 }
 
 pub fn random_view<const D: usize, K: Ordered>(

@@ -8,6 +8,7 @@ use fastrand::Rng;
 
 use crate::devices::{dtypes, is_cube};
 use crate::support::array::Array;
+use crate::support::cases::{for_arrays, shapes};
 use crate::support::groups::{Groups, Rules, groups, list};
 use crate::support::inputs::{PATTERNS, Pattern, encode, generate, pick, size};
 use crate::support::masks::{DENSITIES, flags, flattened, mask, take};
@@ -277,35 +278,26 @@ fn nans_merge_and_zeros_keep_their_first_bits(device: &Device) {
     assert_eq!(Array::of(apart.inverse.unwrap()).bits, [0, 2, 1, 3, 1, 0]);
 }
 
-fn cases(device: &Device) -> impl Iterator<Item = (DType, Pattern)> {
-    let count = if is_cube(device) { 40 } else { 400 };
-    // The patterns slip by one each round, to meet every dtype.
-    let patterns = (0..count).map(|case| PATTERNS[(case + case / PATTERNS.len()) % PATTERNS.len()]);
-    dtypes(device).into_iter().cycle().zip(patterns)
+fn for_every_dtype(device: &Device, most: [usize; 3], check: impl Fn(&mut Rng, Array)) {
+    let dtypes = dtypes(device);
+    let cases = (if is_cube(device) { 40 } else { 400_u32 }).div_ceil(dtypes.len() as u32);
+    for dtype in dtypes {
+        for_arrays(cases, &[dtype], &PATTERNS, shapes(most), &check);
+    }
 }
 
 fn values_of_every_dtype_and_pattern(device: &Device) {
-    let rng = &mut Rng::with_seed(80);
-    for (dtype, pattern) in cases(device) {
-        let shape = [size(rng, 3), size(rng, 30), size(rng, 300)];
-        let input = generate(rng, pattern, dtype, &shape);
-        check_array!(check_values, rng, input, device);
-    }
+    for_every_dtype(device, [3, 30, 300], |rng, input| {
+        check_array!(check_values, rng, input, device)
+    });
 }
 
 fn slices_along_every_dim(device: &Device) {
-    let rng = &mut Rng::with_seed(81);
-    for (dtype, pattern) in cases(device) {
-        let shape = [size(rng, 2), size(rng, 40), size(rng, 12)];
-        let few = generate(rng, pattern, dtype, &shape);
-        let picks: Vec<usize> = (0..size(rng, 150)).map(|_| rng.usize(..shape[1])).collect();
-        check_array!(
-            check_slices,
-            rng,
-            take(&few, 1, &picks, picks.len()),
-            device
-        );
-    }
+    for_every_dtype(device, [2, 40, 12], |rng, few| {
+        let picks = Vec::from_iter((0..size(rng, 150)).map(|_| rng.usize(..few.shape[1])));
+        let input = take(&few, 1, &picks, picks.len());
+        check_array!(check_slices, rng, input, device);
+    });
 }
 
 fn wide_slices_that_nearly_repeat(device: &Device) {
@@ -347,15 +339,13 @@ fn wide_slices_that_nearly_repeat(device: &Device) {
 }
 
 fn runs_of_every_dtype(device: &Device) {
-    let rng = &mut Rng::with_seed(82);
-    for (dtype, pattern) in cases(device) {
-        let shape = [size(rng, 3), size(rng, 30), size(rng, 300)];
-        let (mut input, run) = (generate(rng, pattern, dtype, &shape), size(rng, 3000));
+    for_every_dtype(device, [3, 30, 300], |rng, mut input| {
+        let run = size(rng, 3000);
         for at in (1..input.bits.len()).filter(|_| rng.usize(..run) > 0) {
             input.bits[at] = input.bits[at - 1];
         }
         check_array!(check_runs, rng, input, device);
-    }
+    });
 }
 
 /// Zeros of either sign are equal, so only the ones end a run.

@@ -4,6 +4,7 @@
 #![allow(dead_code)]
 
 pub mod array;
+pub mod cases;
 pub mod groups;
 pub mod inputs;
 pub mod masks;

@@ -37,6 +37,11 @@ impl Bounds {
             parent = 0usize;
             first = clamped(offsets[row], len);
             end = max(first, clamped(offsets[row + 1], len));
+            if first == end {
+                // Its first chunk may be loaded all the same, so that must lie in the tensor.
+                first = 0u32;
+                end = 0u32;
+            }
         }
         Span {
             parent,

@@ -3,6 +3,9 @@
 #[cfg(test)]
 #[path = "../../../tests/internal/gpu/disagreeing.rs"]
 mod disagreeing;
+#[cfg(test)]
+#[path = "../../../tests/internal/gpu/geometry.rs"]
+mod geometry;
 mod kernel;
 mod nth;
 pub(crate) mod plan;

@@ -95,3 +95,16 @@ fn errors_and_empty_results_pass_the_tuner_by() {
         [2, 0]
     );
 }
+
+#[test]
+fn keys_of_version_1_stand_for_the_same_calls() {
+    let ((tensor, top_k, outputs), _) = case([5, 300], Query::Largest(5), TopKOptions::default());
+    let partition = Selection::partition(tensor.meta.shape(), 2, 0).unwrap();
+    let keys = [top_k, partition].map(|selection| Key::of(&(tensor.clone(), selection, outputs)));
+    let stored = include_str!("../../samples/384bf95/autotune-keys.jsonl").lines();
+    assert!(
+        stored
+            .map(|line| serde_json::from_str::<Key>(line).unwrap())
+            .eq(keys)
+    );
+}
