@@ -44,10 +44,8 @@ pub(super) fn pending(
     mut grouping: Grouping,
     with_indices: bool,
 ) -> Pending<Deduplicating> {
-    let (shape, is_composed) = (
-        tensor.shape(),
-        call.engine == Engine::Fallback || composes_gradients(&tensor),
-    );
+    let shape = tensor.shape();
+    let is_composed = call.engine == Engine::Fallback || composes_gradients(&tensor);
     grouping.firsts |= is_composed || is_tracked(&tensor) || payload.is_some();
     if with_indices || grouping.inverse {
         call.accept(check_index(grouping.items(&shape), call.int_dtype()));

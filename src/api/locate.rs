@@ -14,8 +14,7 @@ pub trait MaskLocations: Sized {
     /// The flat positions of the true values.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let mask = Tensor::<2, Bool>::from_data([[false, true], [true, false]], &Device::flex());
     /// assert_eq!(mask.true_indices().to_data().as_slice::<i32>().unwrap(), [1, 2]);
     /// ```
@@ -25,8 +24,7 @@ pub trait MaskLocations: Sized {
     /// [`true_indices`](Self::true_indices) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let mask = Tensor::<2, Bool>::from_data([[false, false], [true, false]], &Device::flex());
     /// let positions = mask.true_indices_async().await;
@@ -39,8 +37,7 @@ pub trait MaskLocations: Sized {
     /// [`true_indices`](Self::true_indices) into `capacity` places.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let mask = Tensor::<2, Bool>::from_data([[false, false], [true, false]], &Device::flex());
     /// let positions = mask.true_indices_padded(2).values;
     /// assert_eq!(positions.to_data().as_slice::<i32>().unwrap(), [2, -1]);
@@ -51,8 +48,7 @@ pub trait MaskLocations: Sized {
     /// The coordinates of the true values, as `[count, rank]`.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let mask = Tensor::<2, Bool>::from_data([[false, true], [true, false]], &Device::flex());
     /// assert_eq!(mask.arg_where().to_data().as_slice::<i32>().unwrap(), [0, 1, 1, 0]);
     /// ```
@@ -62,8 +58,7 @@ pub trait MaskLocations: Sized {
     /// [`arg_where`](Self::arg_where) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let mask = Tensor::<2, Bool>::from_data([[false, false], [true, false]], &Device::flex());
     /// let coordinates = mask.arg_where_async().await;
@@ -76,8 +71,7 @@ pub trait MaskLocations: Sized {
     /// [`arg_where`](Self::arg_where) into `capacity` rows.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let mask = Tensor::<2, Bool>::from_data([[false, false], [true, false]], &Device::flex());
     /// let coordinates = mask.arg_where_padded(2).values;
     /// assert_eq!(coordinates.to_data().as_slice::<i32>().unwrap(), [1, 0, -1, -1]);
@@ -158,10 +152,8 @@ fn pending<const D: usize>(
     mask: Tensor<D, Bool>,
     describe: Describe,
 ) -> Pending<Locating> {
-    let (call, method) = (
-        Call::new(name, mask.device()),
-        Locating(mask.shape(), describe),
-    );
+    let call = Call::new(name, mask.device());
+    let method = Locating(mask.shape(), describe);
     method.check(&call, 0);
     Pending::new(call, method, mask.into_dispatch())
 }

@@ -20,24 +20,32 @@ use crate::spec::{Compaction, Error, ScanLayout, broadcast, count_values, resolv
 /// # Panics
 ///
 /// At the call, for each reason listed in [`Error`].
-pub trait TensorMasked<const D: usize, K: Basic>: Sized {
+pub trait TensorMasked<const D: usize, K: Basic>: Into<Tensor<D, K>> + From<Tensor<D, K>> {
     /// The values where `mask` is true. The tensor and the mask broadcast against each other.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<2>::from_data([[0.9, 0.1], [0.3, 0.8]], &Device::flex());
     /// let confident = scores.clone().masked_select(scores.greater_elem(0.5));
     /// assert_eq!(confident.to_data().as_slice::<f32>().unwrap(), [0.9, 0.8]);
     /// ```
     #[track_caller]
-    fn masked_select(self, mask: Tensor<D, Bool>) -> Tensor<1, K>;
+    fn masked_select(self, mask: Tensor<D, Bool>) -> Tensor<1, K> {
+        let tensor = self.into();
+        #[cfg(feature = "flex")]
+        let (tensor, mask) = match super::direct::compact(tensor, mask, None) {
+            Ok(selected) => return selected,
+            Err(inputs) => inputs,
+        };
+        values("masked_select", tensor, mask, Keep::Values)
+            .exact()
+            .kept()
+    }
 
     /// [`masked_select`](Self::masked_select) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let ids = Tensor::<1, Int>::from_data([1, 8, 3, 9], &Device::flex());
     /// let large = ids.clone().masked_select_async(ids.greater_elem(5)).await;
@@ -45,39 +53,49 @@ pub trait TensorMasked<const D: usize, K: Basic>: Sized {
     /// # });
     /// ```
     #[track_caller]
-    fn masked_select_async(self, mask: Tensor<D, Bool>) -> impl Future<Output = Tensor<1, K>>;
+    fn masked_select_async(self, mask: Tensor<D, Bool>) -> impl Future<Output = Tensor<1, K>> {
+        values("masked_select_async", self.into(), mask, Keep::Values).later(Counted::kept)
+    }
 
     /// [`masked_select`](Self::masked_select) into `capacity` places.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([0.9, 0.1, 0.8], &Device::flex());
     /// let confident = scores.clone().masked_select_padded(scores.greater_elem(0.5), 3);
     /// assert_eq!(confident.values.to_data().as_slice::<f32>().unwrap(), [0.9, 0.8, 0.0]);
     /// assert_eq!(confident.count.into_scalar::<i32>(), 2);
     /// ```
     #[track_caller]
-    fn masked_select_padded(self, mask: Tensor<D, Bool>, capacity: usize) -> Padded<1, K>;
+    fn masked_select_padded(self, mask: Tensor<D, Bool>, capacity: usize) -> Padded<1, K> {
+        let pending = values("masked_select_padded", self.into(), mask, Keep::Values);
+        pending.padded(capacity).pad(Counted::kept)
+    }
 
     /// The slices along `dim` where `mask`, which is as long as that dim, is true.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let device = Device::flex();
     /// let points = Tensor::<2>::from_data([[1.0, 2.0], [3.0, 4.0]], &device);
     /// let kept = points.compress(Tensor::from_data([false, true], &device), 0);
     /// assert_eq!(kept.to_data().as_slice::<f32>().unwrap(), [3.0, 4.0]);
     /// ```
     #[track_caller]
-    fn compress(self, mask: Tensor<1, Bool>, dim: impl AsIndex) -> Self;
+    fn compress(self, mask: Tensor<1, Bool>, dim: impl AsIndex) -> Self {
+        let (tensor, dim) = (self.into(), dim.as_index());
+        #[cfg(feature = "flex")]
+        let (tensor, mask) = match super::direct::compact(tensor, mask, Some(dim)) {
+            Ok(kept) => return Self::from(kept),
+            Err(inputs) => inputs,
+        };
+        slices("compress", tensor, mask, dim).exact().kept().into()
+    }
 
     /// [`compress`](Self::compress) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let points = Tensor::<2, Int>::from_data([[1, 2], [3, 4]], &Device::flex());
     /// let mask = Tensor::<1, Bool>::from_data([false, true], &Device::flex());
@@ -86,14 +104,18 @@ pub trait TensorMasked<const D: usize, K: Basic>: Sized {
     /// # });
     /// ```
     #[track_caller]
-    fn compress_async(self, mask: Tensor<1, Bool>, dim: impl AsIndex)
-    -> impl Future<Output = Self>;
+    fn compress_async(
+        self,
+        mask: Tensor<1, Bool>,
+        dim: impl AsIndex,
+    ) -> impl Future<Output = Self> {
+        slices("compress_async", self.into(), mask, dim).later(|counted| counted.kept().into())
+    }
 
     /// [`compress`](Self::compress) into `capacity` slices.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let points = Tensor::<2, Int>::from_data([[1, 2], [3, 4]], &Device::flex());
     /// let mask = Tensor::<1, Bool>::from_data([false, true], &Device::flex());
     /// let kept = points.compress_padded(mask, 0, 2);
@@ -105,78 +127,29 @@ pub trait TensorMasked<const D: usize, K: Basic>: Sized {
         mask: Tensor<1, Bool>,
         dim: impl AsIndex,
         capacity: usize,
-    ) -> Padded<D, K>;
+    ) -> Padded<D, K> {
+        let pending = slices("compress_padded", self.into(), mask, dim);
+        pending.padded(capacity).pad(Counted::kept)
+    }
 
     /// The values where `mask` is true, then the rest. It broadcasts, and reads nothing back.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([1, 8, 3, 9], &Device::flex());
     /// let split = ids.clone().partition_by(ids.greater_elem(5));
     /// assert_eq!(split.values.to_data().as_slice::<i32>().unwrap(), [8, 9, 1, 3]);
     /// assert_eq!(split.count.into_scalar::<i32>(), 2);
     /// ```
     #[track_caller]
-    fn partition_by(self, mask: Tensor<D, Bool>) -> Partitioned<K>;
-}
-
-impl<const D: usize, K: Basic> TensorMasked<D, K> for Tensor<D, K> {
-    fn masked_select(self, mask: Tensor<D, Bool>) -> Tensor<1, K> {
-        let tensor = self;
-        #[cfg(feature = "flex")]
-        let (tensor, mask) = match super::direct::compact(tensor, mask, None) {
-            Ok(selected) => return selected,
-            Err(inputs) => inputs,
-        };
-        values("masked_select", tensor, mask, Keep::Values)
-            .exact()
-            .kept()
-    }
-
-    fn masked_select_async(self, mask: Tensor<D, Bool>) -> impl Future<Output = Tensor<1, K>> {
-        values("masked_select_async", self, mask, Keep::Values).later(Counted::kept)
-    }
-
-    fn masked_select_padded(self, mask: Tensor<D, Bool>, capacity: usize) -> Padded<1, K> {
-        let pending = values("masked_select_padded", self, mask, Keep::Values);
-        pending.padded(capacity).pad(Counted::kept)
-    }
-
-    fn compress(self, mask: Tensor<1, Bool>, dim: impl AsIndex) -> Self {
-        let (tensor, dim) = (self, dim.as_index());
-        #[cfg(feature = "flex")]
-        let (tensor, mask) = match super::direct::compact(tensor, mask, Some(dim)) {
-            Ok(kept) => return kept,
-            Err(inputs) => inputs,
-        };
-        slices("compress", tensor, mask, dim).exact().kept()
-    }
-
-    fn compress_async(
-        self,
-        mask: Tensor<1, Bool>,
-        dim: impl AsIndex,
-    ) -> impl Future<Output = Self> {
-        slices("compress_async", self, mask, dim).later(Counted::kept)
-    }
-
-    fn compress_padded(
-        self,
-        mask: Tensor<1, Bool>,
-        dim: impl AsIndex,
-        capacity: usize,
-    ) -> Padded<D, K> {
-        let pending = slices("compress_padded", self, mask, dim);
-        pending.padded(capacity).pad(Counted::kept)
-    }
-
     fn partition_by(self, mask: Tensor<D, Bool>) -> Partitioned<K> {
-        let pending = values("partition_by", self, mask, Keep::Both);
+        let pending = values("partition_by", self.into(), mask, Keep::Both);
         let Padded { values, count, .. } = pending.padded(0).pad(Counted::kept);
         Partitioned { values, count }
     }
 }
+
+impl<const D: usize, K: Basic> TensorMasked<D, K> for Tensor<D, K> {}
 
 struct Filtering {
     tensor: DispatchTensor,

@@ -18,8 +18,7 @@ pub trait TensorRank<const D: usize>: Sized {
     /// from 1.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let losses = Tensor::<1>::from_data([7.0, 2.0, 9.0, 4.0], &Device::flex());
     /// let (value, index) = losses.nth_value(2, 0);
     /// assert_eq!((value.into_scalar::<f32>(), index.into_scalar::<i32>()), (7.0, 0));
@@ -30,8 +29,7 @@ pub trait TensorRank<const D: usize>: Sized {
     /// The middle value along `dim`, or the lower of the middle two.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let losses = Tensor::<1>::from_data([7.0, 2.0, 9.0, 4.0], &Device::flex());
     /// assert_eq!(losses.lower_median(0).0.into_scalar::<f32>(), 4.0);
     /// ```
@@ -42,8 +40,7 @@ pub trait TensorRank<const D: usize>: Sized {
     /// then the rest in input order.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let losses = Tensor::<1>::from_data([9.0, 7.0, 4.0, 8.0, 2.0], &Device::flex());
     /// let (values, indices) = losses.partition(2, 0);
     /// assert_eq!(values.to_data().as_slice::<f32>().unwrap(), [4.0, 2.0, 7.0, 9.0, 8.0]);
@@ -55,23 +52,17 @@ pub trait TensorRank<const D: usize>: Sized {
 
 impl<const D: usize, K: Ordered> TensorRank<D> for Tensor<D, K> {
     fn nth_value(self, nth: usize, dim: impl AsIndex) -> (Self, Tensor<D, Int>) {
-        Ranking::new("nth_value", self, |shape| {
-            Selection::nth_value(shape, nth, dim)
-        })
-        .both()
+        let describe = |shape: &_| Selection::nth_value(shape, nth, dim);
+        Ranking::new("nth_value", self, describe).both()
     }
 
     fn lower_median(self, dim: impl AsIndex) -> (Self, Tensor<D, Int>) {
-        Ranking::new("lower_median", self, |shape| {
-            Selection::lower_median(shape, dim)
-        })
-        .both()
+        let describe = |shape: &_| Selection::lower_median(shape, dim);
+        Ranking::new("lower_median", self, describe).both()
     }
 
     fn partition(self, nth: usize, dim: impl AsIndex) -> (Self, Tensor<D, Int>) {
-        Ranking::new("partition", self, |shape| {
-            Selection::partition(shape, nth, dim)
-        })
-        .both()
+        let describe = |shape: &_| Selection::partition(shape, nth, dim);
+        Ranking::new("partition", self, describe).both()
     }
 }

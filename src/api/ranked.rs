@@ -57,10 +57,8 @@ impl Ranking {
 
     #[track_caller]
     pub fn mask<const D: usize>(self) -> Tensor<D, Bool> {
-        let (dim, op) = (
-            self.selection.dim,
-            self.op(Outputs::Indices(INTERNAL_INDEX)),
-        );
+        let dim = self.selection.dim;
+        let op = self.op(Outputs::Indices(INTERNAL_INDEX));
         let spread = Spread::new(dim, self.tensor.shape()[dim]);
         let mask = IndexMask(spread, self.call.device.settings().bool_dtype);
         self.call.check_ahead(&mask, Meta::of(&self.tensor));

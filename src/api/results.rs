@@ -122,8 +122,7 @@ macro_rules! padding_methods {
         /// For each place of `values` along the counted dim, whether it is a result and not padding.
         ///
         /// ```
-        /// # use burn::prelude::*;
-        /// # use burn_select::prelude::*;
+        #[doc = include_str!("../doc_setup/tensor.txt")]
         /// let ids = Tensor::<1, Int>::from_data([2, 2, 7], &Device::flex());
         #[doc = concat!("let valid = ", $example, ".valid_mask();")]
         /// assert_eq!(valid.int().to_data().as_slice::<i32>().unwrap(), [1, 1, 0]);
@@ -136,8 +135,7 @@ macro_rules! padding_methods {
         /// `values`, with `value` as its padding. Nothing is read back, and gradients pass.
         ///
         /// ```
-        /// # use burn::prelude::*;
-        /// # use burn_select::prelude::*;
+        #[doc = include_str!("../doc_setup/tensor.txt")]
         /// let ids = Tensor::<1, Int>::from_data([2, 2, 7], &Device::flex());
         #[doc = concat!("let filled = ", $example, ".fill(99);")]
         /// assert_eq!(filled.to_data().as_slice::<i32>().unwrap(), [2, 7, 99]);

@@ -11,23 +11,23 @@ use crate::spec::{Error, Grouping, UniqueOptions};
 ///
 /// Equality, gradients, panics and the `_async` and `_padded` forms are as in
 /// [`TensorUnique`](crate::TensorUnique).
-pub trait TensorRuns<const D: usize, K: Basic>: Sized {
+pub trait TensorRuns<const D: usize, K: Basic>: Into<Tensor<D, K>> {
     /// The first value of each run.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1, 4], &Device::flex());
     /// assert_eq!(labels.unique_consecutive().to_data().as_slice::<i32>().unwrap(), [4, 1, 4]);
     /// ```
     #[track_caller]
-    fn unique_consecutive(self) -> Tensor<1, K>;
+    fn unique_consecutive(self) -> Tensor<1, K> {
+        heads("unique_consecutive", self.into()).exact().firsts()
+    }
 
     /// [`unique_consecutive`](Self::unique_consecutive) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
     /// let heads = labels.unique_consecutive_async().await;
@@ -35,38 +35,43 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
     /// # });
     /// ```
     #[track_caller]
-    fn unique_consecutive_async(self) -> impl Future<Output = Tensor<1, K>>;
+    fn unique_consecutive_async(self) -> impl Future<Output = Tensor<1, K>> {
+        heads("unique_consecutive_async", self.into()).later(Counted::firsts)
+    }
 
     /// [`unique_consecutive`](Self::unique_consecutive) into `capacity` places.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
     /// let heads = labels.unique_consecutive_padded(3).values;
     /// assert_eq!(heads.to_data().as_slice::<i32>().unwrap(), [4, 1, 0]);
     /// ```
     #[track_caller]
-    fn unique_consecutive_padded(self, capacity: usize) -> Padded<1, K>;
+    fn unique_consecutive_padded(self, capacity: usize) -> Padded<1, K> {
+        heads("unique_consecutive_padded", self.into())
+            .padded(capacity)
+            .pad(Counted::firsts)
+    }
 
     /// The first value of each run, with the runs' offsets and lengths and the inverse.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1, 4], &Device::flex());
     /// let runs = labels.unique_consecutive_all();
     /// assert_eq!(runs.offsets.to_data().as_slice::<i32>().unwrap(), [0, 2, 3]);
     /// assert_eq!(runs.lengths.to_data().as_slice::<i32>().unwrap(), [2, 1, 1]);
     /// ```
     #[track_caller]
-    fn unique_consecutive_all(self) -> Runs<D, K>;
+    fn unique_consecutive_all(self) -> Runs<D, K> {
+        Runs::of(&whole("unique_consecutive_all", self.into()).exact())
+    }
 
     /// [`unique_consecutive_all`](Self::unique_consecutive_all) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
     /// let runs = labels.unique_consecutive_all_async().await;
@@ -74,26 +79,28 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
     /// # });
     /// ```
     #[track_caller]
-    fn unique_consecutive_all_async(self) -> impl Future<Output = Runs<D, K>>;
+    fn unique_consecutive_all_async(self) -> impl Future<Output = Runs<D, K>> {
+        whole("unique_consecutive_all_async", self.into()).later(Runs::of)
+    }
 
     /// [`unique_consecutive_all`](Self::unique_consecutive_all) into `capacity` places.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
     /// let runs = labels.unique_consecutive_all_padded(3);
     /// assert_eq!(runs.offsets.to_data().as_slice::<i32>().unwrap(), [0, 2, -1]);
     /// ```
     #[track_caller]
-    fn unique_consecutive_all_padded(self, capacity: usize) -> Runs<D, K>;
+    fn unique_consecutive_all_padded(self, capacity: usize) -> Runs<D, K> {
+        Runs::of(&whole("unique_consecutive_all_padded", self.into()).padded(capacity))
+    }
 
     /// The first slice of each run of equal slices along `dim`. Of the `options`, only the outputs
     /// apply: `indices` are the runs' offsets, and `counts` their lengths.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let path = Tensor::<2, Int>::from_data([[4, 1], [4, 1], [0, 9], [4, 1]], &Device::flex());
     /// let stops = path.unique_consecutive_slices(0, UniqueOptions::default().counts());
     /// assert_eq!(stops.values.to_data().as_slice::<i32>().unwrap(), [4, 1, 0, 9, 4, 1]);
@@ -104,13 +111,16 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
         self,
         dim: impl AsIndex,
         options: UniqueOptions,
-    ) -> UniqueParts<D, 1, K>;
+    ) -> UniqueParts<D, 1, K> {
+        slices("unique_consecutive_slices", self.into(), dim, options)
+            .exact()
+            .parts()
+    }
 
     /// [`unique_consecutive_slices`](Self::unique_consecutive_slices) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let path = Tensor::<2, Int>::from_data([[4, 1], [4, 1]], &Device::flex());
     /// let stops = path.unique_consecutive_slices_async(0, UniqueOptions::default()).await;
@@ -122,13 +132,14 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
         self,
         dim: impl AsIndex,
         options: UniqueOptions,
-    ) -> impl Future<Output = UniqueParts<D, 1, K>>;
+    ) -> impl Future<Output = UniqueParts<D, 1, K>> {
+        slices("unique_consecutive_slices_async", self.into(), dim, options).later(Counted::parts)
+    }
 
     /// [`unique_consecutive_slices`](Self::unique_consecutive_slices) into `capacity` slices.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let path = Tensor::<2, Int>::from_data([[4, 1], [4, 1]], &Device::flex());
     /// let stops = path.unique_consecutive_slices_padded(0, UniqueOptions::default(), 2);
     /// assert_eq!(stops.values.to_data().as_slice::<i32>().unwrap(), [4, 1, 0, 0]);
@@ -139,13 +150,20 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
         dim: impl AsIndex,
         options: UniqueOptions,
         capacity: usize,
-    ) -> UniqueParts<D, 1, K>;
+    ) -> UniqueParts<D, 1, K> {
+        let pending = slices(
+            "unique_consecutive_slices_padded",
+            self.into(),
+            dim,
+            options,
+        );
+        pending.padded(capacity).parts()
+    }
 
     /// The first key of each run, and the value at its place in `values`, which has the same shape.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1, 4], &Device::flex());
     /// let scores = Tensor::<1>::from_data([0.9, 0.8, 0.7, 0.6], &Device::flex());
     /// let (_, best) = labels.unique_consecutive_by_key(scores);
@@ -155,13 +173,15 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
     fn unique_consecutive_by_key<V: Basic>(
         self,
         values: Tensor<D, V>,
-    ) -> (Tensor<1, K>, Tensor<1, V>);
+    ) -> (Tensor<1, K>, Tensor<1, V>) {
+        let runs = keyed("unique_consecutive_by_key", self.into(), values).exact();
+        (runs.firsts(), runs.payload())
+    }
 
     /// [`unique_consecutive_by_key`](Self::unique_consecutive_by_key) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
     /// let scores = Tensor::<1>::from_data([0.9, 0.8, 0.7], &Device::flex());
@@ -173,13 +193,15 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
     fn unique_consecutive_by_key_async<V: Basic>(
         self,
         values: Tensor<D, V>,
-    ) -> impl Future<Output = (Tensor<1, K>, Tensor<1, V>)>;
+    ) -> impl Future<Output = (Tensor<1, K>, Tensor<1, V>)> {
+        keyed("unique_consecutive_by_key_async", self.into(), values)
+            .later(|runs| (runs.firsts(), runs.payload()))
+    }
 
     /// [`unique_consecutive_by_key`](Self::unique_consecutive_by_key) into `capacity` places.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let labels = Tensor::<1, Int>::from_data([4, 4, 1], &Device::flex());
     /// let scores = Tensor::<1>::from_data([0.9, 0.8, 0.7], &Device::flex());
     /// let (_, best) = labels.unique_consecutive_by_key_padded(scores, 3);
@@ -190,89 +212,13 @@ pub trait TensorRuns<const D: usize, K: Basic>: Sized {
         self,
         values: Tensor<D, V>,
         capacity: usize,
-    ) -> (Padded<1, K>, Padded<1, V>);
-}
-
-impl<const D: usize, K: Basic> TensorRuns<D, K> for Tensor<D, K> {
-    fn unique_consecutive(self) -> Tensor<1, K> {
-        heads("unique_consecutive", self).exact().firsts()
-    }
-
-    fn unique_consecutive_async(self) -> impl Future<Output = Tensor<1, K>> {
-        heads("unique_consecutive_async", self).later(Counted::firsts)
-    }
-
-    fn unique_consecutive_padded(self, capacity: usize) -> Padded<1, K> {
-        heads("unique_consecutive_padded", self)
-            .padded(capacity)
-            .pad(Counted::firsts)
-    }
-
-    fn unique_consecutive_all(self) -> Runs<D, K> {
-        Runs::of(&whole("unique_consecutive_all", self).exact())
-    }
-
-    fn unique_consecutive_all_async(self) -> impl Future<Output = Runs<D, K>> {
-        whole("unique_consecutive_all_async", self).later(Runs::of)
-    }
-
-    fn unique_consecutive_all_padded(self, capacity: usize) -> Runs<D, K> {
-        Runs::of(&whole("unique_consecutive_all_padded", self).padded(capacity))
-    }
-
-    fn unique_consecutive_slices(
-        self,
-        dim: impl AsIndex,
-        options: UniqueOptions,
-    ) -> UniqueParts<D, 1, K> {
-        slices("unique_consecutive_slices", self, dim, options)
-            .exact()
-            .parts()
-    }
-
-    fn unique_consecutive_slices_async(
-        self,
-        dim: impl AsIndex,
-        options: UniqueOptions,
-    ) -> impl Future<Output = UniqueParts<D, 1, K>> {
-        slices("unique_consecutive_slices_async", self, dim, options).later(Counted::parts)
-    }
-
-    fn unique_consecutive_slices_padded(
-        self,
-        dim: impl AsIndex,
-        options: UniqueOptions,
-        capacity: usize,
-    ) -> UniqueParts<D, 1, K> {
-        let pending = slices("unique_consecutive_slices_padded", self, dim, options);
-        pending.padded(capacity).parts()
-    }
-
-    fn unique_consecutive_by_key<V: Basic>(
-        self,
-        values: Tensor<D, V>,
-    ) -> (Tensor<1, K>, Tensor<1, V>) {
-        let runs = keyed("unique_consecutive_by_key", self, values).exact();
-        (runs.firsts(), runs.payload())
-    }
-
-    fn unique_consecutive_by_key_async<V: Basic>(
-        self,
-        values: Tensor<D, V>,
-    ) -> impl Future<Output = (Tensor<1, K>, Tensor<1, V>)> {
-        keyed("unique_consecutive_by_key_async", self, values)
-            .later(|runs| (runs.firsts(), runs.payload()))
-    }
-
-    fn unique_consecutive_by_key_padded<V: Basic>(
-        self,
-        values: Tensor<D, V>,
-        capacity: usize,
     ) -> (Padded<1, K>, Padded<1, V>) {
-        let runs = keyed("unique_consecutive_by_key_padded", self, values).padded(capacity);
+        let runs = keyed("unique_consecutive_by_key_padded", self.into(), values).padded(capacity);
         (runs.pad(Counted::firsts), runs.pad(Counted::payload))
     }
 }
+
+impl<const D: usize, K: Basic> TensorRuns<D, K> for Tensor<D, K> {}
 
 #[track_caller]
 fn heads<const D: usize>(

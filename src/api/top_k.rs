@@ -18,8 +18,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// With `k` equal to the dim's size this is a stable sort.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([3.0, 2.0, 3.0, 9.0], &Device::flex());
     /// let (values, indices) = scores.top_k(2);
     /// assert_eq!(values.to_data().as_slice::<f32>().unwrap(), [9.0, 3.0]);
@@ -33,8 +32,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// [`top_k`](Self::top_k) on a borrowed tensor. On an owned one this name is Burn's method.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = &Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
     /// let (_, indices) = scores.topk(2);
     /// assert_eq!(indices.to_data().as_slice::<i32>().unwrap(), [2, 0]);
@@ -50,8 +48,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// [`top_k`](Self::top_k) along `dim`.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<2>::from_data([[4.0, 1.0], [2.0, 8.0]], &Device::flex());
     /// let (values, indices) = scores.top_k_dim(1, 0);
     /// assert_eq!(values.to_data().as_slice::<f32>().unwrap(), [4.0, 8.0]);
@@ -65,8 +62,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// [`top_k`](Self::top_k) along any dim, for the smallest values, or unsorted.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let distances = Tensor::<2>::from_data([[4.0, 1.0], [2.0, 8.0]], &Device::flex());
     /// let (nearest, _) = distances.top_k_with(1, TopKOptions::default().dim(0).smallest());
     /// assert_eq!(nearest.to_data().as_slice::<f32>().unwrap(), [2.0, 1.0]);
@@ -77,8 +73,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// The values of [`top_k`](Self::top_k).
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
     /// assert_eq!(scores.top_k_values(2).to_data().as_slice::<f32>().unwrap(), [9.0, 3.0]);
     /// ```
@@ -90,8 +85,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// The values of [`top_k_with`](Self::top_k_with).
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
     /// let smallest = TopKOptions::default().smallest();
     /// let lowest = scores.top_k_values_with(2, smallest);
@@ -103,8 +97,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// The indices of [`top_k`](Self::top_k).
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
     /// assert_eq!(scores.top_k_indices(2).to_data().as_slice::<i32>().unwrap(), [2, 0]);
     /// ```
@@ -116,8 +109,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// The indices of [`top_k_with`](Self::top_k_with).
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
     /// let smallest = TopKOptions::default().smallest();
     /// let argsort = scores.top_k_indices_with(3, smallest);
@@ -129,8 +121,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// True at exactly the `k` positions along `dim` that [`top_k`](Self::top_k) picks.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let activations = Tensor::<1>::from_data([5.0, 7.0, 5.0], &Device::flex());
     /// let kept = activations.clone().top_k_mask(2, 0);
     /// let sparse = activations.mask_fill(kept.bool_not(), 0.0);
@@ -144,8 +135,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// True at exactly the positions that [`top_k_with`](Self::top_k_with) picks.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([3.0, 2.0, 9.0], &Device::flex());
     /// let smallest = TopKOptions::default().smallest();
     /// let pruned = scores.clone().mask_fill(scores.top_k_mask_with(1, smallest), 0.0);
@@ -157,8 +147,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// The index of the first largest value along `dim`, which is kept with size 1.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([1.0, 7.0, 7.0], &Device::flex());
     /// assert_eq!(scores.clone().arg_max(0).into_scalar::<i32>(), 1);
     /// assert_eq!(scores.arg_max_last(0).into_scalar::<i32>(), 2);
@@ -169,8 +158,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// [`arg_max`](Self::arg_max), with the highest index winning a tie.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let scores = Tensor::<1>::from_data([7.0, 7.0, 1.0], &Device::flex());
     /// assert_eq!(scores.arg_max_last(0).into_scalar::<i32>(), 1);
     /// ```
@@ -181,8 +169,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// PyTorch, a NaN wins here too.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let losses = Tensor::<1>::from_data([1.0, f32::NAN, 0.0], &Device::flex());
     /// assert_eq!(losses.arg_min(0).into_scalar::<i32>(), 1);
     /// ```
@@ -192,8 +179,7 @@ pub trait TensorTopK<const D: usize>: Sized {
     /// [`arg_min`](Self::arg_min), with the highest index winning a tie.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let losses = Tensor::<1>::from_data([1.0, 1.0, 7.0], &Device::flex());
     /// assert_eq!(losses.arg_min_last(0).into_scalar::<i32>(), 1);
     /// ```
@@ -207,52 +193,38 @@ impl<const D: usize, K: Ordered> TensorTopK<D> for Tensor<D, K> {
     }
 
     fn top_k_values_with(self, k: usize, options: TopKOptions) -> Self {
-        Ranking::new("top_k_values", self, |shape| {
-            Selection::top_k(shape, k, options)
-        })
-        .values()
+        let describe = |shape: &_| Selection::top_k(shape, k, options);
+        Ranking::new("top_k_values", self, describe).values()
     }
 
     fn top_k_indices_with(self, k: usize, options: TopKOptions) -> Tensor<D, Int> {
-        Ranking::new("top_k_indices", self, |shape| {
-            Selection::top_k(shape, k, options)
-        })
-        .indices()
+        let describe = |shape: &_| Selection::top_k(shape, k, options);
+        Ranking::new("top_k_indices", self, describe).indices()
     }
 
     fn top_k_mask_with(self, k: usize, options: TopKOptions) -> Tensor<D, Bool> {
         let options = options.unsorted();
-        Ranking::new("top_k_mask", self, |shape| {
-            Selection::top_k(shape, k, options)
-        })
-        .mask()
+        let describe = |shape: &_| Selection::top_k(shape, k, options);
+        Ranking::new("top_k_mask", self, describe).mask()
     }
 
     fn arg_max(self, dim: impl AsIndex) -> Tensor<D, Int> {
-        Ranking::new("arg_max", self, |shape| {
-            Selection::arg_max(shape, dim, false)
-        })
-        .indices()
+        let describe = |shape: &_| Selection::arg_max(shape, dim, false);
+        Ranking::new("arg_max", self, describe).indices()
     }
 
     fn arg_max_last(self, dim: impl AsIndex) -> Tensor<D, Int> {
-        Ranking::new("arg_max_last", self, |shape| {
-            Selection::arg_max(shape, dim, true)
-        })
-        .indices()
+        let describe = |shape: &_| Selection::arg_max(shape, dim, true);
+        Ranking::new("arg_max_last", self, describe).indices()
     }
 
     fn arg_min(self, dim: impl AsIndex) -> Tensor<D, Int> {
-        Ranking::new("arg_min", self, |shape| {
-            Selection::arg_min(shape, dim, false)
-        })
-        .indices()
+        let describe = |shape: &_| Selection::arg_min(shape, dim, false);
+        Ranking::new("arg_min", self, describe).indices()
     }
 
     fn arg_min_last(self, dim: impl AsIndex) -> Tensor<D, Int> {
-        Ranking::new("arg_min_last", self, |shape| {
-            Selection::arg_min(shape, dim, true)
-        })
-        .indices()
+        let describe = |shape: &_| Selection::arg_min(shape, dim, true);
+        Ranking::new("arg_min_last", self, describe).indices()
     }
 }

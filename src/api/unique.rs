@@ -17,49 +17,53 @@ use crate::spec::{Grouping, UniqueOptions};
 /// # Panics
 ///
 /// At the call, for each reason listed in [`Error`](crate::Error).
-pub trait TensorUnique<const D: usize, K: Basic>: Sized {
+pub trait TensorUnique<const D: usize, K: Basic>: Into<Tensor<D, K>> {
     /// The distinct values, ascending.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// assert_eq!(ids.unique().to_data().as_slice::<i32>().unwrap(), [2, 5, 7]);
     /// ```
     #[track_caller]
-    fn unique(self) -> Tensor<1, K>;
+    fn unique(self) -> Tensor<1, K> {
+        alone("unique", self.into()).exact().firsts()
+    }
 
     /// [`unique`](Self::unique) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// assert_eq!(ids.unique_async().await.to_data().as_slice::<i32>().unwrap(), [2, 5, 7]);
     /// # });
     /// ```
     #[track_caller]
-    fn unique_async(self) -> impl Future<Output = Tensor<1, K>>;
+    fn unique_async(self) -> impl Future<Output = Tensor<1, K>> {
+        alone("unique_async", self.into()).later(Counted::firsts)
+    }
 
     /// [`unique`](Self::unique) into `capacity` places.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// let lowest = ids.unique_padded(2);
     /// assert_eq!(lowest.values.to_data().as_slice::<i32>().unwrap(), [2, 5]);
     /// assert_eq!(lowest.count.into_scalar::<i32>(), 3);
     /// ```
     #[track_caller]
-    fn unique_padded(self, capacity: usize) -> Padded<1, K>;
+    fn unique_padded(self, capacity: usize) -> Padded<1, K> {
+        alone("unique_padded", self.into())
+            .padded(capacity)
+            .pad(Counted::firsts)
+    }
 
     /// The distinct values, ascending, with their first positions, the inverse and their counts.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// let unique = ids.unique_all();
     /// assert_eq!(unique.indices.to_data().as_slice::<i32>().unwrap(), [1, 3, 0]);
@@ -67,13 +71,14 @@ pub trait TensorUnique<const D: usize, K: Basic>: Sized {
     /// assert_eq!(unique.counts.to_data().as_slice::<i32>().unwrap(), [1, 1, 2]);
     /// ```
     #[track_caller]
-    fn unique_all(self) -> Unique<D, K>;
+    fn unique_all(self) -> Unique<D, K> {
+        Unique::of(&values("unique_all", self.into(), every_output()).exact())
+    }
 
     /// [`unique_all`](Self::unique_all) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// let unique = ids.unique_all_async().await;
@@ -81,38 +86,41 @@ pub trait TensorUnique<const D: usize, K: Basic>: Sized {
     /// # });
     /// ```
     #[track_caller]
-    fn unique_all_async(self) -> impl Future<Output = Unique<D, K>>;
+    fn unique_all_async(self) -> impl Future<Output = Unique<D, K>> {
+        values("unique_all_async", self.into(), every_output()).later(Unique::of)
+    }
 
     /// [`unique_all`](Self::unique_all) into `capacity` places.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// let unique = ids.unique_all_padded(4);
     /// assert_eq!(unique.indices.to_data().as_slice::<i32>().unwrap(), [1, 3, 0, -1]);
     /// ```
     #[track_caller]
-    fn unique_all_padded(self, capacity: usize) -> Unique<D, K>;
+    fn unique_all_padded(self, capacity: usize) -> Unique<D, K> {
+        Unique::of(&values("unique_all_padded", self.into(), every_output()).padded(capacity))
+    }
 
     /// The distinct values, with only the outputs that `options` asks for, in its order.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// let unique = ids.unique_with(UniqueOptions::default().first_occurrence().counts());
     /// assert_eq!(unique.values.to_data().as_slice::<i32>().unwrap(), [7, 2, 5]);
     /// assert_eq!(unique.counts.unwrap().to_data().as_slice::<i32>().unwrap(), [2, 1, 1]);
     /// ```
     #[track_caller]
-    fn unique_with(self, options: UniqueOptions) -> UniqueParts<1, D, K>;
+    fn unique_with(self, options: UniqueOptions) -> UniqueParts<1, D, K> {
+        values("unique_with", self.into(), options).exact().parts()
+    }
 
     /// [`unique_with`](Self::unique_with) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// let options = UniqueOptions::default().counts();
@@ -124,40 +132,47 @@ pub trait TensorUnique<const D: usize, K: Basic>: Sized {
     fn unique_with_async(
         self,
         options: UniqueOptions,
-    ) -> impl Future<Output = UniqueParts<1, D, K>>;
+    ) -> impl Future<Output = UniqueParts<1, D, K>> {
+        values("unique_with_async", self.into(), options).later(Counted::parts)
+    }
 
     /// [`unique_with`](Self::unique_with) into `capacity` places.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7, 5], &Device::flex());
     /// let options = UniqueOptions::default().counts();
     /// let counts = ids.unique_with_padded(options, 4).counts.unwrap();
     /// assert_eq!(counts.to_data().as_slice::<i32>().unwrap(), [1, 1, 2, 0]);
     /// ```
     #[track_caller]
-    fn unique_with_padded(self, options: UniqueOptions, capacity: usize) -> UniqueParts<1, D, K>;
+    fn unique_with_padded(self, options: UniqueOptions, capacity: usize) -> UniqueParts<1, D, K> {
+        values("unique_with_padded", self.into(), options)
+            .padded(capacity)
+            .parts()
+    }
 
     /// [`unique_with`](Self::unique_with) for whole slices along `dim`. They compare value by value
     /// in row-major order, and the inverse has an entry for each.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let voxels = Tensor::<2, Int>::from_data([[4, 1], [0, 9], [4, 1]], &Device::flex());
     /// let unique = voxels.unique_slices(0, UniqueOptions::default().inverse());
     /// assert_eq!(unique.values.to_data().as_slice::<i32>().unwrap(), [0, 9, 4, 1]);
     /// assert_eq!(unique.inverse.unwrap().to_data().as_slice::<i32>().unwrap(), [1, 0, 1]);
     /// ```
     #[track_caller]
-    fn unique_slices(self, dim: impl AsIndex, options: UniqueOptions) -> UniqueParts<D, 1, K>;
+    fn unique_slices(self, dim: impl AsIndex, options: UniqueOptions) -> UniqueParts<D, 1, K> {
+        slices("unique_slices", self.into(), dim, options)
+            .exact()
+            .parts()
+    }
 
     /// [`unique_slices`](Self::unique_slices) without blocking.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// # burn::tensor::read_sync(async {
     /// let voxels = Tensor::<2, Int>::from_data([[4, 1], [4, 1]], &Device::flex());
     /// let unique = voxels.unique_slices_async(0, UniqueOptions::default()).await;
@@ -169,13 +184,14 @@ pub trait TensorUnique<const D: usize, K: Basic>: Sized {
         self,
         dim: impl AsIndex,
         options: UniqueOptions,
-    ) -> impl Future<Output = UniqueParts<D, 1, K>>;
+    ) -> impl Future<Output = UniqueParts<D, 1, K>> {
+        slices("unique_slices_async", self.into(), dim, options).later(Counted::parts)
+    }
 
     /// [`unique_slices`](Self::unique_slices) into `capacity` slices.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let voxels = Tensor::<2, Int>::from_data([[4, 1], [4, 1]], &Device::flex());
     /// let unique = voxels.unique_slices_padded(0, UniqueOptions::default(), 2);
     /// assert_eq!(unique.values.to_data().as_slice::<i32>().unwrap(), [4, 1, 0, 0]);
@@ -186,76 +202,14 @@ pub trait TensorUnique<const D: usize, K: Basic>: Sized {
         dim: impl AsIndex,
         options: UniqueOptions,
         capacity: usize,
-    ) -> UniqueParts<D, 1, K>;
-}
-
-impl<const D: usize, K: Basic> TensorUnique<D, K> for Tensor<D, K> {
-    fn unique(self) -> Tensor<1, K> {
-        alone("unique", self).exact().firsts()
-    }
-
-    fn unique_async(self) -> impl Future<Output = Tensor<1, K>> {
-        alone("unique_async", self).later(Counted::firsts)
-    }
-
-    fn unique_padded(self, capacity: usize) -> Padded<1, K> {
-        alone("unique_padded", self)
-            .padded(capacity)
-            .pad(Counted::firsts)
-    }
-
-    fn unique_all(self) -> Unique<D, K> {
-        Unique::of(&values("unique_all", self, every_output()).exact())
-    }
-
-    fn unique_all_async(self) -> impl Future<Output = Unique<D, K>> {
-        values("unique_all_async", self, every_output()).later(Unique::of)
-    }
-
-    fn unique_all_padded(self, capacity: usize) -> Unique<D, K> {
-        Unique::of(&values("unique_all_padded", self, every_output()).padded(capacity))
-    }
-
-    fn unique_with(self, options: UniqueOptions) -> UniqueParts<1, D, K> {
-        values("unique_with", self, options).exact().parts()
-    }
-
-    fn unique_with_async(
-        self,
-        options: UniqueOptions,
-    ) -> impl Future<Output = UniqueParts<1, D, K>> {
-        values("unique_with_async", self, options).later(Counted::parts)
-    }
-
-    fn unique_with_padded(self, options: UniqueOptions, capacity: usize) -> UniqueParts<1, D, K> {
-        values("unique_with_padded", self, options)
-            .padded(capacity)
-            .parts()
-    }
-
-    fn unique_slices(self, dim: impl AsIndex, options: UniqueOptions) -> UniqueParts<D, 1, K> {
-        slices("unique_slices", self, dim, options).exact().parts()
-    }
-
-    fn unique_slices_async(
-        self,
-        dim: impl AsIndex,
-        options: UniqueOptions,
-    ) -> impl Future<Output = UniqueParts<D, 1, K>> {
-        slices("unique_slices_async", self, dim, options).later(Counted::parts)
-    }
-
-    fn unique_slices_padded(
-        self,
-        dim: impl AsIndex,
-        options: UniqueOptions,
-        capacity: usize,
     ) -> UniqueParts<D, 1, K> {
-        slices("unique_slices_padded", self, dim, options)
+        slices("unique_slices_padded", self.into(), dim, options)
             .padded(capacity)
             .parts()
     }
 }
+
+impl<const D: usize, K: Basic> TensorUnique<D, K> for Tensor<D, K> {}
 
 #[track_caller]
 fn alone<const D: usize>(

@@ -32,20 +32,12 @@ impl Op<1> for BelowCount {
 
     #[cfg(feature = "cube")]
     fn on_gpu(&self, [count]: [CubeTensor; 1]) -> Result<Many<CubeTensor>, Error> {
-        Ok(many([gpu::below_count(
-            count,
-            self.len,
-            self.dtype.into(),
-        )?]))
+        let mask = gpu::below_count(count, self.len, self.dtype.into())?;
+        Ok(many([mask]))
     }
 
-    fn composed(
-        &self,
-        [count]: &[DispatchTensor; 1],
-        _: &impl Runner,
-    ) -> Option<Many<DispatchTensor>> {
-        Some(many([
-            compose::below(compose::list(count), self.len).into_dispatch()
-        ]))
+    fn composed(&self, [count]: &[DispatchTensor; 1], _: &impl Runner) -> Composed {
+        let mask = compose::below(compose::list(count), self.len).into_dispatch();
+        Some(many([mask]))
     }
 }

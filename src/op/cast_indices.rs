@@ -34,20 +34,12 @@ impl Op<1> for CastIndices {
 
     #[cfg(feature = "cube")]
     fn on_gpu(&self, [indices]: [CubeTensor; 1]) -> Result<Many<CubeTensor>, Error> {
-        Ok(many([burn_cubecl::CubeBackend::int_cast(
-            indices, self.dtype,
-        )]))
+        let cast = burn_cubecl::CubeBackend::int_cast(indices, self.dtype);
+        Ok(many([cast]))
     }
 
-    fn composed(
-        &self,
-        [indices]: &[DispatchTensor; 1],
-        _: &impl Runner,
-    ) -> Option<Many<DispatchTensor>> {
-        Some(many([compose::cast(
-            indices.clone(),
-            self.largest,
-            self.dtype,
-        )]))
+    fn composed(&self, [indices]: &[DispatchTensor; 1], _: &impl Runner) -> Composed {
+        let cast = compose::cast(indices.clone(), self.largest, self.dtype);
+        Some(many([cast]))
     }
 }

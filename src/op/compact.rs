@@ -34,16 +34,13 @@ impl Op<2> for Compact {
     }
 
     fn outputs(&self, [tensor, _]: &[Meta; 2]) -> Result<Many<Meta>, Error> {
-        Ok(many([Meta::new(
-            self.0.check(&tensor.shape)?,
-            tensor.dtype,
-        )]))
+        let moved = Meta::new(self.0.check(&tensor.shape)?, tensor.dtype);
+        Ok(many([moved]))
     }
 
     fn on_cpu(&self, [tensor, scan]: [FlexTensor; 2]) -> Result<Many<FlexTensor>, Error> {
-        Ok(many([
-            self.by_words(&tensor, bytemuck::cast_slice(scan.bytes()))
-        ]))
+        let moved = self.by_words(&tensor, bytemuck::cast_slice(scan.bytes()));
+        Ok(many([moved]))
     }
 
     #[cfg(feature = "cube")]
@@ -52,16 +49,9 @@ impl Op<2> for Compact {
         Ok(many([scan.compact(&tensor, self.0)?]))
     }
 
-    fn composed(
-        &self,
-        [tensor, scan]: &[DispatchTensor; 2],
-        _: &impl Runner,
-    ) -> Option<Many<DispatchTensor>> {
-        Some(many([compose::compact(
-            tensor.clone(),
-            order_in(scan),
-            self.0,
-        )]))
+    fn composed(&self, [tensor, scan]: &[DispatchTensor; 2], _: &impl Runner) -> Composed {
+        let moved = compose::compact(tensor.clone(), order_in(scan), self.0);
+        Some(many([moved]))
     }
 
     fn differentiated<B: SelectOps>(self, inputs: [BackendTensor<B>; 2]) -> Differentiated<B> {
@@ -135,11 +125,8 @@ impl Op<2> for Uncompact {
     #[cfg(feature = "cube")]
     fn on_gpu(&self, [compacted, scan]: [CubeTensor; 2]) -> Result<Many<CubeTensor>, Error> {
         let scan = gpu::Scan::resume(scan, self.0.slabs(&self.1).len)?;
-        Ok(many([scan.uncompact(
-            &compacted,
-            self.0,
-            self.1.clone(),
-        )?]))
+        let moved = scan.uncompact(&compacted, self.0, self.1.clone())?;
+        Ok(many([moved]))
     }
 
     fn differentiated<B: SelectOps>(self, inputs: [BackendTensor<B>; 2]) -> Differentiated<B> {

@@ -54,10 +54,8 @@ pub(super) fn compact(
 ) -> DispatchTensor {
     if let DType::Bool(_) = tensor.dtype() {
         // Flex, which may be behind a server, gives a `select` of Bool the dtype of bytes.
-        let (dtype, flags) = (
-            tensor.dtype(),
-            Dispatch::bool_into_int(tensor, INTERNAL_INDEX),
-        );
+        let dtype = tensor.dtype();
+        let flags = Dispatch::bool_into_int(tensor, INTERNAL_INDEX);
         let kept = compact(flags, [order, count], compaction);
         return Dispatch::int_greater_elem(kept, 0.into(), dtype.into());
     }

@@ -47,10 +47,8 @@ impl Op<1> for Group {
             true => ScanLayout::new(items)?.words(),
             false => items,
         };
-        let (inverse, counts) = (
-            grouping.inverse_shape(&input.shape),
-            items * usize::from(grouping.counts),
-        );
+        let inverse = grouping.inverse_shape(&input.shape);
+        let counts = items * usize::from(grouping.counts);
         let shapes = [[firsts].into(), inverse, [counts].into(), [1].into()];
         Ok(many(shapes.map(|shape| Meta::new(shape, INTERNAL_INDEX))))
     }
@@ -87,23 +85,12 @@ impl Op<1> for Group {
     #[cfg(feature = "cube")]
     fn on_gpu(&self, [tensor]: [CubeTensor; 1]) -> Result<Many<CubeTensor>, Error> {
         if !self.0.is_compaction() {
-            let groups = gpu::group(&tensor, self.0)?;
-            return Ok(many([
-                groups.firsts,
-                groups.inverse,
-                groups.counts,
-                groups.count,
-            ]));
+            let it = gpu::group(&tensor, self.0)?;
+            return Ok(many([it.firsts, it.inverse, it.counts, it.count]));
         }
         let mut scan = gpu::Scan::of_runs(&tensor)?;
-        let (count, nothing) = (scan.counts(), tensor.client.empty(0));
-        let none = CubeTensor::new_contiguous(
-            tensor.client,
-            tensor.device,
-            [0].into(),
-            nothing,
-            DType::I32,
-        );
+        let (count, mut none) = (scan.counts(), scan.counts());
+        (none.meta.shape[0], none.handle) = (0, tensor.client.empty(0));
         scan.words.dtype = DType::I32;
         Ok(many([scan.words, none.clone(), none, count]))
     }

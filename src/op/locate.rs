@@ -52,11 +52,7 @@ impl Op<1> for Locate {
         Ok(many([scan.locate(&self.0, self.1)?]))
     }
 
-    fn composed(
-        &self,
-        [scan]: &[DispatchTensor; 1],
-        _: &impl Runner,
-    ) -> Option<Many<DispatchTensor>> {
+    fn composed(&self, [scan]: &[DispatchTensor; 1], _: &impl Runner) -> Composed {
         let (Self(locations, dtype), [order, count]) = (self, order_in(scan));
         let (sizes, len) = (locations.sizes(), locations.capacity.min(order.dims()[0]));
         let found = if len == 0 {

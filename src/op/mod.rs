@@ -97,7 +97,7 @@ pub trait Op<const IN: usize>: Clone + Debug + Send + Sync + 'static {
 
     /// From Burn's own ops and our simpler ones, for the fallback, which without this runs the op on
     /// the host. An op with Float results needs it, or they would have no gradient there.
-    fn composed(&self, _: &[DispatchTensor; IN], _: &impl Runner) -> Option<Many<DispatchTensor>> {
+    fn composed(&self, _: &[DispatchTensor; IN], _: &impl Runner) -> Composed {
         None
     }
 
@@ -107,6 +107,8 @@ pub trait Op<const IN: usize>: Clone + Debug + Send + Sync + 'static {
         (run::<B, _>(self, inputs), None)
     }
 }
+
+pub type Composed = Option<Many<DispatchTensor>>;
 
 pub type Differentiated<B> = (Many<BackendTensor<B>>, Option<Pullback<B>>);
 

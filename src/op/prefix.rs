@@ -27,38 +27,21 @@ impl Op<2> for Prefix {
 
     fn on_cpu(&self, [list, count]: [FlexTensor; 2]) -> Result<Many<FlexTensor>, Error> {
         let count = host::read_count(count);
-        Ok(many([host::padded(
-            list,
-            count,
-            self.capacity,
-            self.padding,
-        )]))
+        let list = host::padded(list, count, self.capacity, self.padding);
+        Ok(many([list]))
     }
 
     #[cfg(feature = "cube")]
     fn on_gpu(&self, [list, count]: [CubeTensor; 2]) -> Result<Many<CubeTensor>, Error> {
-        Ok(many([gpu::prefix(
-            list,
-            &count,
-            self.capacity,
-            self.padding,
-        )?]))
+        let list = gpu::prefix(list, &count, self.capacity, self.padding)?;
+        Ok(many([list]))
     }
 
-    fn composed(
-        &self,
-        inputs: &[DispatchTensor; 2],
-        _: &impl Runner,
-    ) -> Option<Many<DispatchTensor>> {
+    fn composed(&self, inputs: &[DispatchTensor; 2], _: &impl Runner) -> Composed {
         let [list, count] = inputs.each_ref().map(compose::list);
         let len = self.capacity.min(list.dims()[0]);
         let cut = list.slice(..len).into_dispatch();
-        Some(many([compose::pad(
-            cut,
-            0,
-            self.capacity,
-            count,
-            self.padding,
-        )]))
+        let list = compose::pad(cut, 0, self.capacity, count, self.padding);
+        Some(many([list]))
     }
 }

@@ -12,7 +12,9 @@ pub(super) use burn_tensor::{BoolDType, DType, IntDType, Shape};
 
 pub(super) use super::operands::{Many, Meta, exactly, many};
 pub(super) use super::wire::Wire;
-pub(super) use super::{Differentiated, Op, Runner, SelectOps, compose, host, pullback, run};
+pub(super) use super::{
+    Composed, Differentiated, Op, Runner, SelectOps, compose, host, pullback, run,
+};
 pub(super) use crate::cpu::{self, Lane, with_lane};
 #[cfg(feature = "cube")]
 pub(super) use crate::gpu;

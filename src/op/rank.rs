@@ -95,11 +95,7 @@ impl Op<1> for Rank {
     /// Only the values are composed. The ranking cannot be left to Burn's sorts: they are unstable,
     /// Burn has no bitcast, and repairing their ties with float comparisons goes wrong wherever
     /// subnormals are flushed.
-    fn composed(
-        &self,
-        [tensor]: &[DispatchTensor; 1],
-        runner: &impl Runner,
-    ) -> Option<Many<DispatchTensor>> {
+    fn composed(&self, [tensor]: &[DispatchTensor; 1], runner: &impl Runner) -> Composed {
         self.outputs.has_values().then(|| {
             let outputs = Outputs::Indices(self.index_dtype());
             let [indices] = exactly(runner.run(Self { outputs, ..*self }, [tensor.clone()]));

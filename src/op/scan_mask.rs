@@ -43,11 +43,7 @@ impl Op<1> for ScanMask {
         Ok(many([scan.words, count]))
     }
 
-    fn composed(
-        &self,
-        [mask]: &[DispatchTensor; 1],
-        _: &impl Runner,
-    ) -> Option<Many<DispatchTensor>> {
+    fn composed(&self, [mask]: &[DispatchTensor; 1], _: &impl Runner) -> Composed {
         let len = mask.shape().num_elements();
         let mask =
             Tensor::<1, Bool>::from_dispatch(Dispatch::bool_reshape(mask.clone(), [len].into()));

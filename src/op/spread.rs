@@ -75,13 +75,8 @@ impl Op<2> for Spread {
     #[cfg(feature = "cube")]
     fn on_gpu(&self, [values, indices]: [CubeTensor; 2]) -> Result<Many<CubeTensor>, Error> {
         let dtype = values.dtype;
-        Ok(many([gpu::spread(
-            Some(values),
-            indices,
-            self.dim,
-            self.len,
-            dtype,
-        )?]))
+        let spread = gpu::spread(Some(values), indices, self.dim, self.len, dtype)?;
+        Ok(many([spread]))
     }
 
     fn differentiated<B: SelectOps>(self, inputs: [BackendTensor<B>; 2]) -> Differentiated<B> {

@@ -36,11 +36,9 @@ impl Op<3> for Take {
     }
 
     fn on_cpu(&self, [tensor, firsts, count]: [FlexTensor; 3]) -> Result<Many<FlexTensor>, Error> {
-        let (count, shape, dtype) = (
-            host::read_count(count),
-            tensor.layout().shape(),
-            tensor.dtype(),
-        );
+        let count = host::read_count(count);
+        let shape = tensor.layout().shape();
+        let dtype = tensor.dtype();
         if !self.grouping.firsts {
             let is_its_values = firsts.dtype() == unsigned(dtype.size());
             Meta::of(&firsts).check(is_its_values, "list of this tensor's groups")?;
@@ -76,7 +74,7 @@ impl Op<3> for Take {
         &self,
         [tensor, firsts, count]: &[DispatchTensor; 3],
         runner: &impl Runner,
-    ) -> Option<Many<DispatchTensor>> {
+    ) -> Composed {
         // Past the count, the list may hold anything.
         let (capacity, padding) = (self.capacity.min(self.grouping.items(&tensor.shape())), 0);
         let [order] = exactly(runner.run(
@@ -84,11 +82,8 @@ impl Op<3> for Take {
             [firsts.clone(), count.clone()],
         ));
         let lists = [&order, count].map(compose::list);
-        Some(many([compose::compact(
-            tensor.clone(),
-            lists,
-            self.compaction(),
-        )]))
+        let taken = compose::compact(tensor.clone(), lists, self.compaction());
+        Some(many([taken]))
     }
 
     fn differentiated<B: SelectOps>(self, inputs: [BackendTensor<B>; 3]) -> Differentiated<B> {

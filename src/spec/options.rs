@@ -32,8 +32,7 @@ impl TopKOptions {
     /// Selects along `dim`. A negative one counts from the end.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let x = Tensor::<2, Int>::from_data([[1, 4], [3, 2]], &Device::flex());
     /// let best = x.top_k_values_with(1, TopKOptions::default().dim(0));
     /// assert_eq!(best.to_data().as_slice::<i32>().unwrap(), [3, 4]);
@@ -46,8 +45,7 @@ impl TopKOptions {
     /// Selects the smallest values, smallest first. NaN ranks above `+inf`, so it comes last.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let x = Tensor::<2, Int>::from_data([[1, 4], [3, 2]], &Device::flex());
     /// let least = x.top_k_values_with(1, TopKOptions::default().smallest());
     /// assert_eq!(least.to_data().as_slice::<i32>().unwrap(), [1, 2]);
@@ -60,8 +58,7 @@ impl TopKOptions {
     /// Allows the same values in any order, which saves a sort when `k` is large.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7], &Device::flex());
     /// let best = ids.top_k_values_with(2, TopKOptions::default().unsorted());
     /// assert_eq!(best.sum().into_scalar::<i32>(), 14);
@@ -96,8 +93,7 @@ impl UniqueOptions {
     /// Also returns where each result first occurs.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7], &Device::flex());
     /// let unique = ids.unique_with(UniqueOptions::default().indices());
     /// assert_eq!(unique.indices.unwrap().to_data().as_slice::<i32>().unwrap(), [1, 0]);
@@ -110,8 +106,7 @@ impl UniqueOptions {
     /// Also returns, for each input, which result it equals.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7], &Device::flex());
     /// let unique = ids.unique_with(UniqueOptions::default().inverse());
     /// assert_eq!(unique.inverse.unwrap().to_data().as_slice::<i32>().unwrap(), [1, 0, 1]);
@@ -124,8 +119,7 @@ impl UniqueOptions {
     /// Also returns how often each result occurs.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7], &Device::flex());
     /// let unique = ids.unique_with(UniqueOptions::default().counts());
     /// assert_eq!(unique.counts.unwrap().to_data().as_slice::<i32>().unwrap(), [1, 2]);
@@ -138,8 +132,7 @@ impl UniqueOptions {
     /// Orders the results as they first occur, rather than ascending.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let ids = Tensor::<1, Int>::from_data([7, 2, 7], &Device::flex());
     /// let unique = ids.unique_with(UniqueOptions::default().first_occurrence());
     /// assert_eq!(unique.values.to_data().as_slice::<i32>().unwrap(), [7, 2]);
@@ -152,8 +145,7 @@ impl UniqueOptions {
     /// Keeps every NaN, or every slice with one, apart from all others, as PyTorch does.
     ///
     /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_select::prelude::*;
+    #[doc = include_str!("../doc_setup/tensor.txt")]
     /// let nans = Tensor::<1>::from_data([f32::NAN; 2], &Device::flex());
     /// let unique = nans.unique_with(UniqueOptions::default().distinct_nans());
     /// assert_eq!(unique.values.dims(), [2]);

@@ -4,7 +4,7 @@
 
 use burn_tensor::DType;
 
-use super::Error;
+use super::{Error, unsigned};
 
 /// Which end of the order wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,24 +39,31 @@ pub(crate) struct KeyMap {
 const SIGN: u64 = 1 << 63;
 
 impl KeyMap {
+    /// Bool has no rank, but a unique puts false before true.
+    pub fn for_unique(dtype: DType, order: Order) -> Result<Self, Error> {
+        Self::new(
+            if dtype.is_bool() {
+                unsigned(dtype.size())
+            } else {
+                dtype
+            },
+            order,
+        )
+    }
+
     pub fn new(dtype: DType, order: Order) -> Result<Self, Error> {
         let mantissa_bits = match dtype {
             DType::F64 => Some(52),
             DType::F32 | DType::Flex32 => Some(23),
             DType::F16 => Some(10),
             DType::BF16 => Some(7),
-            _ if dtype.is_int() || dtype.is_uint() || dtype.is_bool() => None,
+            _ if dtype.is_int() || dtype.is_uint() => None,
             _ => return Err(Error::DType(dtype)),
         };
         let unit = 1u64 << (64 - 8 * dtype.size());
         let ones = unit.wrapping_neg();
         let reverse = if order == Order::Largest { 0 } else { ones };
-        let flip = reverse
-            ^ if dtype.is_uint() || dtype.is_bool() {
-                0
-            } else {
-                SIGN
-            };
+        let flip = reverse ^ if dtype.is_uint() { 0 } else { SIGN };
         let integer = Self {
             flip_positive: flip,
             flip_negative: flip,

@@ -94,10 +94,8 @@ impl<'a> Consumer<'a> {
     }
 
     fn ours(operation: &'a CustomOpIr) -> Option<Self> {
-        let (scalars, outputs) = (
-            &operation.scalars[..],
-            [0, 1].map(|at| operation.outputs.get(at)),
-        );
+        let scalars = &operation.scalars[..];
+        let outputs = [0, 1].map(|at| operation.outputs.get(at));
         let (kind, outputs) = match operation.id.as_str() {
             rank::BOTH | rank::VALUES => (Kind::Ours { scalars }, outputs),
             rank::INDICES => (Kind::Ours { scalars }, [None, outputs[0]]),

@@ -174,10 +174,8 @@ impl Search {
     /// The ops of `lenders` that only feed `selection`, and whose inputs will be there when it runs.
     fn lent_to(&self, selection: usize, lenders: &HashSet<usize>, client: &Client) -> Vec<usize> {
         let consumer = Consumer::recognize(&self.operations[selection]);
-        let (input, before) = (
-            consumer.expect("it was recognized").input,
-            Vec::from_iter(0..selection),
-        );
+        let input = consumer.expect("it was recognized").input;
+        let before = Vec::from_iter(0..selection);
         let foreign = |&position: &usize| {
             self.homes[position] != self.homes[selection]
                 && !matches!(self.operations[position], OperationIr::Drop(_))

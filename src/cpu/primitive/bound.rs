@@ -49,8 +49,8 @@ pub(crate) fn count_above<K: Lane, S: Simd>(
 ) -> Vector<K, S> {
     let one = K::from(true);
     let mut counts = [splat(simd, K::default()); 4];
-    let mut quads = keys.chunks_exact(4);
-    for quad in &mut quads {
+    let (quads, rest) = keys.as_chunks::<4>();
+    for quad in quads {
         for (count, &key) in counts.iter_mut().zip(quad) {
             *count = splat(simd, key)
                 .simd_gt(vector)
@@ -58,7 +58,7 @@ pub(crate) fn count_above<K: Lane, S: Simd>(
         }
     }
     let mut count = (counts[0] + counts[1]) + (counts[2] + counts[3]);
-    for &key in quads.remainder() {
+    for &key in rest {
         count = splat(simd, key).simd_gt(vector).select(count + one, count);
     }
     count

@@ -64,7 +64,8 @@ fn pack<T: Lane, S: Simd>(
     counts: &mut [u32],
 ) {
     let (lanes, mut buffer) = (lanes::<T, S>(), Vec::new());
-    for (tile, (bits, count)) in bits.chunks_exact_mut(TILE_WORDS).zip(counts).enumerate() {
+    let (tiles, _) = bits.as_chunks_mut::<TILE_WORDS>();
+    for (tile, (bits, count)) in tiles.iter_mut().zip(counts).enumerate() {
         let start = (first + tile) * TILE;
         if start >= mask.len() {
             break;

@@ -22,10 +22,8 @@ impl<K: Lane> Sorter<K> {
     /// Fills `best` with the `positions` of the highest keys. `keys` runs on to a whole vector.
     #[inline(always)]
     pub fn best_first<S: Simd>(&mut self, simd: S, keys: &[K], positions: &[K], best: &mut [u32]) {
-        let (candidates, numbers) = (
-            &keys[..positions.len()],
-            positions.iter().map(|at| at.index() as u32),
-        );
+        let candidates = &keys[..positions.len()];
+        let numbers = positions.iter().map(|at| at.index() as u32);
         let worth_a_look = candidates.len() > 2 * lanes::<K, S>();
         if worth_a_look && in_order(candidates, |before, after| before >= after) {
             best.iter_mut()
@@ -162,10 +160,8 @@ impl<K: Lane> Sorter<K> {
 pub(crate) fn in_order<T: Copy>(values: &[T], ordered: impl Fn(T, T) -> bool) -> bool {
     const BLOCK_LEN: usize = 32;
     let later = values.get(1..).unwrap_or_default();
-    let ((earlier_blocks, _), (later_blocks, later_rest)) = (
-        values.as_chunks::<BLOCK_LEN>(),
-        later.as_chunks::<BLOCK_LEN>(),
-    );
+    let (earlier_blocks, _) = values.as_chunks::<BLOCK_LEN>();
+    let (later_blocks, later_rest) = later.as_chunks::<BLOCK_LEN>();
     for (before, after) in earlier_blocks.iter().zip(later_blocks) {
         if !(0..BLOCK_LEN).fold(true, |all, at| all & ordered(before[at], after[at])) {
             return false;

@@ -261,10 +261,8 @@ impl<K: Lane> RowSelector<K> {
         store::<K, S>(splat(simd, worst), &mut self.keys[found..]);
         self.found = 0;
         for at in (0..found).step_by(lanes) {
-            let (keys, positions) = (
-                load(simd, &self.keys[at..]),
-                load(simd, &self.positions[at..]),
-            );
+            let keys = load(simd, &self.keys[at..]);
+            let positions = load(simd, &self.positions[at..]);
             let kept = keys.simd_gt(splat(simd, worst));
             store::<K, S>(keys.compress(kept), &mut self.keys[self.found..]);
             store::<K, S>(positions.compress(kept), &mut self.positions[self.found..]);
@@ -285,10 +283,8 @@ impl<K: Lane> RowSelector<K> {
             .sum::<u32>() as usize;
         let (kth, mut kept) = (splat(simd, kth), 0);
         for at in (0..found).step_by(lanes) {
-            let (keys, positions) = (
-                load(simd, &self.keys[at..]),
-                load(simd, &self.positions[at..]),
-            );
+            let keys = load(simd, &self.keys[at..]);
+            let positions = load(simd, &self.positions[at..]);
             let mut tied = keys.simd_eq(kth).to_bitmask();
             tied = if ties == 0 { 0 } else { tied };
             while tied.count_ones() as usize > ties {

@@ -153,10 +153,8 @@ impl<K: Lane> Window<K> {
         distinct[..below.len()].copy_from_slice(below);
         let mut at = below.len();
         for (number, &word) in bits.iter().enumerate() {
-            let (first, end) = (
-                self.low.extend().wrapping_add(64 * number as i64),
-                at + word.count_ones() as usize,
-            );
+            let first = self.low.extend().wrapping_add(64 * number as i64);
+            let end = at + word.count_ones() as usize;
             // Four at a time, needed or not, so that a sparse bitmap has a predictable branch.
             let mut word = word;
             loop {

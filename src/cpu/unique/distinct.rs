@@ -127,11 +127,9 @@ pub(in crate::cpu) struct Spread<K> {
 impl<K: Lane> Spread<K> {
     #[inline(always)]
     fn of<S: Simd>(simd: S, keys: &[K], any: K) -> Self {
-        let (mut least, mut most, mut varying) = (
-            splat(simd, any),
-            splat(simd, any),
-            splat(simd, K::default()),
-        );
+        let mut least = splat(simd, any);
+        let mut most = splat(simd, any);
+        let mut varying = splat(simd, K::default());
         let mut vectors = keys.chunks_exact(lanes::<K, S>());
         for vector in &mut vectors {
             prefetch::after(vector);

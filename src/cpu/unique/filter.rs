@@ -69,10 +69,8 @@ fn survivors<K: Lane, const NUMBERED: bool>(
     multiplier: u64,
 ) -> Vec<K> {
     let (mut survivors, mut count) = (vec![keys[0]], 1);
-    let (mut cached, mut places) = (
-        vec![keys[0]; slots],
-        vec![0u32; if NUMBERED { slots } else { 0 }],
-    );
+    let mut cached = vec![keys[0]; slots];
+    let mut places = vec![0u32; if NUMBERED { slots } else { 0 }];
     let shift = u64::BITS - slots.ilog2();
     let mut ids = ids.chunks_mut(BLOCK_LEN);
     for block in keys.chunks(BLOCK_LEN) {

@@ -45,7 +45,7 @@ pub(crate) fn group<T: Lane>(
     dtype: DType,
     grouping: Grouping,
 ) -> Result<Numbering<T>, Error> {
-    let map = Keys::new(&KeyMap::new(dtype, Order::Largest)?);
+    let map = Keys::new(&KeyMap::for_unique(dtype, Order::Largest)?);
     let items = grouping.check(shape)?;
     if items == 0 {
         return Ok(Numbering::default());

@@ -6,7 +6,6 @@ use burn::backend::TensorMetadata;
 use burn::backend::cubecl::dtype_to_storage_type;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::{DType, IntDType, Shape};
-use cubecl::prelude::*;
 
 use self::kernel::{
     SlabsLaunch, Tail, transfer_back, transfer_coordinates, transfer_slices, transfer_values,
@@ -169,15 +168,13 @@ impl Scan {
             let (cube, _) = tile_cube(&gpu, dtype.size());
             launch!(
                 transfer_coordinates,
-                gpu,
-                self.tiles_to_cover(locations.capacity),
-                cube.units,
+                gpu.grid(self.tiles_to_cover(locations.capacity), cube),
                 self.argument(),
                 buffer(&output, dtype.size()),
                 locations.capacity,
                 sizes.iter().map(|&size| size as u32).collect(),
                 cube,
-                dtype_to_storage_type(unsigned(dtype.size())),
+                dtype_to_storage_type(unsigned(dtype.size()))
             );
         }
         Ok(self.wrap(shape, output, dtype))
@@ -228,9 +225,10 @@ impl Scan {
         if capacity > 0 {
             launch!(
                 transfer_values,
-                gpu,
-                self.tiles_to_cover(if tail == Tail::Zeros { capacity } else { 0 }),
-                cube.units,
+                gpu.grid(
+                    self.tiles_to_cover(if tail == Tail::Zeros { capacity } else { 0 }),
+                    cube
+                ),
                 input.argument(true),
                 self.argument(),
                 buffer(&output.handle, size),
@@ -239,7 +237,7 @@ impl Scan {
                 gpu.planner.staged_values(size),
                 loads,
                 cube,
-                carrier,
+                carrier
             );
         }
         Ok(())
@@ -248,12 +246,7 @@ impl Scan {
     fn transfer_slabs(
         &self,
         values: &CubeTensor,
-        Slabs {
-            outer,
-            len,
-            inner,
-            capacity,
-        }: Slabs,
+        slabs: Slabs,
         shape: Shape,
         direction: Direction,
     ) -> Result<CubeTensor, Error> {
@@ -261,41 +254,31 @@ impl Scan {
         let gpu = self.gpu(input.extent().max(count_values(&shape)));
         let output = gpu.empty(count_values(&shape), dtype.size())?;
         // Slices that are whole vectors move as vectors, whatever their dtype.
-        let (item, lanes, inner) = match inner * dtype.size() {
+        let (item, lanes, inner) = match slabs.inner * dtype.size() {
             bytes if input.is_dense() && bytes % 16 == 0 => {
                 (gpu.carrier(DType::U32)?, 4, bytes / 16)
             }
-            _ => (gpu.carrier(dtype)?, 1, inner),
+            _ => (gpu.carrier(dtype)?, 1, slabs.inner),
         };
         if shape.num_elements() == 0 {
             return Ok(self.wrap(shape, output, dtype));
         }
 
         let (cube, _) = tile_cube(&gpu, dtype.size());
-        let written = if direction == Direction::Forward {
-            capacity
-        } else {
-            len
+        let written = match direction {
+            Direction::Forward => slabs.capacity,
+            Direction::Back { .. } => slabs.len,
         };
-        let most_items = outer * written.min(ScanLayout::TILE) * inner;
+        let most_items = slabs.outer * written.min(ScanLayout::TILE) * inner;
         let splits = most_items.div_ceil(cube.units as usize * ITEMS_PER_UNIT);
-        let (cubes, size) = (self.tiles_to_cover(written) * splits, item.size() * lanes);
-        let (source, from, to) = (
-            input.argument(false),
-            buffer(&input.tensor.handle, size),
-            buffer(&output, size),
-        );
-        let (scan, slabs, units) = (
-            self.argument(),
-            SlabsLaunch::new(outer, inner, capacity, splits),
-            cube.units,
-        );
+        let grid = gpu.grid(self.tiles_to_cover(written) * splits, cube);
+        let (source, scan) = (input.argument(false), self.argument());
+        let [from, to] = [&input.tensor.handle, &output].map(|it| buffer(it, item.size() * lanes));
+        let slabs = SlabsLaunch::new(slabs.outer, inner, slabs.capacity, splits);
         match direction {
             Direction::Forward => launch!(
                 transfer_slices,
-                gpu,
-                cubes,
-                units,
+                grid,
                 lanes,
                 source,
                 from,
@@ -307,9 +290,7 @@ impl Scan {
             ),
             Direction::Back { with_rest } => launch!(
                 transfer_back,
-                gpu,
-                cubes,
-                units,
+                grid,
                 lanes,
                 source,
                 from,
@@ -330,13 +311,11 @@ impl Scan {
     }
 
     fn gpu(&self, elements: usize) -> Gpu<'_> {
-        let client = &self.words.client;
-        Gpu::new(client, &self.tuning, elements)
+        Gpu::of(&self.words, &self.tuning, elements)
     }
 
     fn wrap(&self, shape: Shape, handle: cubecl::server::Handle, dtype: DType) -> CubeTensor {
-        let (client, device) = (self.words.client.clone(), self.words.device.clone());
-        CubeTensor::new_contiguous(client, device, shape, handle, dtype)
+        self.gpu(0).tensor(shape, handle, dtype)
     }
 
     /// Whether the scan can filter `tensor`, which has this many `values` or slices.

@@ -15,13 +15,10 @@ const COUNTED_PER_UNIT: usize = 16;
 
 /// The counts of `len` ids, which must be below `bins`.
 pub(crate) fn histogram(gpu: &Gpu, ids: &Handle, len: usize, bins: usize) -> Result<Handle, Error> {
-    let (counts, units) = (gpu.zeroed(bins, 4)?, gpu.planner.streaming_cube().units);
-    let cubes = len.div_ceil(units as usize * COUNTED_PER_UNIT);
+    let counts = gpu.zeroed(bins, 4)?;
     launch!(
         count_ids,
-        gpu,
-        cubes,
-        units,
+        gpu.unit_each(len.div_ceil(COUNTED_PER_UNIT)),
         buffer(ids, 4),
         buffer(&counts, 4),
         len

@@ -13,7 +13,6 @@ mod radix;
 mod stage;
 
 use burn::backend::TensorMetadata;
-use burn_cubecl::CubeDevice;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::{DType, Shape};
 use cubecl::prelude::*;
@@ -63,21 +62,10 @@ pub fn top_k_tuned(
     selection.check(&shape, outputs.index_dtype())?;
     let strides = tensor.meta.strides().iter().map(|&stride| stride as isize);
     let rows = Rows::new(&shape, strides, 0, selection.dim);
-    let input = Input::new(
-        Data::Stored(tensor.handle),
-        tensor.dtype,
-        rows,
-        selection.order,
-    )?;
-    run(
-        &tensor.client,
-        &tensor.device,
-        &shape,
-        &input,
-        selection,
-        outputs,
-        tuning,
-    )
+    let data = Data::Stored(tensor.handle.clone());
+    let input = Input::new(data, tensor.dtype, rows, selection.order)?;
+    let gpu = Gpu::of(&tensor, tuning, input.extent());
+    run(&gpu, &shape, &input, selection, outputs)
 }
 
 /// A selection from a tensor that is evaluated as it is read.
@@ -91,8 +79,10 @@ pub(crate) fn top_k_of_produced(
     selection.check(&shape, outputs.index_dtype())?;
     let rows = Rows::dense(&shape, selection.dim);
     let input = Input::new(Data::Produced(tensor.into()), dtype, rows, selection.order)?;
-    let (client, tuning) = (&device.client(), &Tuning::new(&device.client()));
-    run(client, &device, &shape, &input, selection, outputs, tuning)
+    let client = device.client();
+    let tuning = Tuning::new(&client);
+    let gpu = Gpu::new(&client, &device, &tuning, input.extent());
+    run(&gpu, &shape, &input, selection, outputs)
 }
 
 /// How `selection` would read a row-major tensor that is not empty.
@@ -114,47 +104,29 @@ pub(crate) fn reading(
 }
 
 fn run(
-    client: &Client,
-    device: &CubeDevice,
+    gpu: &Gpu,
     shape: &Shape,
     input: &Input,
     selection: Selection,
     outputs: Outputs,
-    tuning: &Tuning,
 ) -> Result<Selected, Error> {
-    // Words, values and scratch are all counted in at most this many items.
-    let gpu = Gpu::new(
-        client,
-        tuning,
-        input.data.extent(input.dtype).max(shape.num_elements()),
-    );
     let output_shape = selection.output_shape(shape);
     let output = Output::new(
-        &gpu,
+        gpu,
         output_shape.num_elements(),
         output_shape[selection.dim + 1..].iter().product(),
         input.dtype,
-        !matches!(outputs, Outputs::Indices(_)),
+        outputs.has_values(),
         outputs.index_dtype().map(DType::from),
     )?;
     if output_shape.num_elements() > 0 {
-        select(&gpu, input, selection, &output)?;
+        select(gpu, input, selection, &output)?;
     }
 
-    let wrap = |handle, dtype| {
-        CubeTensor::new_contiguous(
-            client.clone(),
-            device.clone(),
-            output_shape.clone(),
-            handle,
-            dtype,
-        )
-    };
+    let wrap = |handle: Option<_>, dtype| Some(gpu.tensor(output_shape.clone(), handle?, dtype));
     Ok(Selected {
-        values: output.values.map(|handle| wrap(handle, input.dtype)),
-        indices: output
-            .indices
-            .map(|handle| wrap(handle, output.index_dtype)),
+        values: wrap(output.values, input.dtype),
+        indices: wrap(output.indices, output.index_dtype),
     })
 }
 
@@ -185,9 +157,10 @@ fn by_lists(
         let teams_per_cube = (plan.cube.units / plan.team) as usize;
         launch!(
             select_by_lists,
-            gpu,
-            (plan.bundles * plan.parts).div_ceil(teams_per_cube),
-            plan.cube.units,
+            gpu.grid(
+                (plan.bundles * plan.parts).div_ceil(teams_per_cube),
+                plan.cube
+            ),
             input.source(plan.lanes),
             output.sink(input, len),
             ListWorkLaunch::new(
@@ -200,7 +173,7 @@ fn by_lists(
             ),
             TeamLaunch::new(plan.team, plan.spacing, plan.cube),
             plan.shape,
-            [input.key_type(), output.value_type, output.index_type()],
+            [input.key_type(), output.value_type, output.index_type()]
         );
     };
     if plan.parts == 1 {
@@ -221,15 +194,13 @@ fn by_lists(
 fn by_window(gpu: &Gpu, input: &Input, selection: Selection, output: &Output, plan: &WindowPlan) {
     launch!(
         select_by_window,
-        gpu,
-        input.geometry.count(),
-        plan.cube.units,
+        gpu.grid(input.geometry.count(), plan.cube),
         input.source(input.problem(selection.k).lanes()),
         output.sink(input, selection.k),
         selection.k as u32,
         plan.capacity,
         plan.cube,
-        [input.key_type(), output.value_type, output.index_type()],
+        [input.key_type(), output.value_type, output.index_type()]
     );
 }
 
@@ -240,19 +211,18 @@ fn by_maxima(
     output: &Output,
     plan: &MaximaPlan,
 ) -> Result<(), Error> {
-    let (rows, k, problem) = (
-        input.geometry.count(),
-        selection.k,
-        input.problem(selection.k),
-    );
+    let rows = input.geometry.count();
+    let k = selection.k;
+    let problem = input.problem(selection.k);
     let key_bytes = problem.key_bytes();
     let maxima = gpu.empty(rows * plan.groups, key_bytes)?;
     let best = Output::new(gpu, rows * k, 1, DType::U32, false, Some(DType::U32))?;
     launch!(
         group_maxima,
-        gpu,
-        (rows * plan.groups).div_ceil((plan.cube.units / plan.team) as usize),
-        plan.cube.units,
+        gpu.grid(
+            (rows * plan.groups).div_ceil((plan.cube.units / plan.team) as usize),
+            plan.cube
+        ),
         input.keys(problem.lanes()),
         buffer(&maxima, key_bytes),
         plan.groups,
@@ -260,7 +230,7 @@ fn by_maxima(
         TeamLaunch::new(plan.team, 1, plan.cube),
         plan.loads,
         gpu.planner.side_by_side(&input.geometry.rows),
-        input.key_type(),
+        input.key_type()
     );
 
     // Unsorted, the radix select gives groups in input order, which it needs to read them back.

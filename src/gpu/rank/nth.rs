@@ -1,7 +1,5 @@
 //! The launches for an nth value or a partition by rank.
 
-use cubecl::prelude::*;
-
 use super::kernel::nth::{rank_across_cubes, rank_in_cube, rank_in_unit};
 use super::plan::RankPlan;
 use super::radix::Threshold;
@@ -15,23 +13,17 @@ pub(super) fn by_rank(
     selection: Selection,
     output: &Output,
 ) -> Result<(), Error> {
-    let (rows, k, problem) = (
-        input.geometry.count(),
-        selection.k as u32,
-        input.problem(selection.k),
-    );
+    let rows = input.geometry.count();
+    let k = selection.k as u32;
+    let problem = input.problem(selection.k);
     let len = selection.output_len(input.geometry.rows.len);
     let types = [input.key_type(), output.value_type, output.index_type()];
     let partition = selection.goal == Goal::Partition;
     match gpu.planner.rank(&problem) {
         RankPlan::InUnit => {
-            let units = gpu.planner.streaming_cube().units;
-            let cubes = rows.div_ceil(units as usize);
             launch!(
                 rank_in_unit,
-                gpu,
-                cubes,
-                units,
+                gpu.unit_each(rows),
                 input.source(1),
                 output.sink(input, len),
                 k,
@@ -43,9 +35,7 @@ pub(super) fn by_rank(
             let source = input.source(problem.lanes());
             launch!(
                 rank_in_cube,
-                gpu,
-                rows,
-                cube.units,
+                gpu.grid(rows, cube),
                 source,
                 output.sink(input, len),
                 k,
@@ -60,16 +50,14 @@ pub(super) fn by_rank(
             let cube = threshold.split.cube;
             launch!(
                 rank_across_cubes,
-                gpu,
-                threshold.cubes(),
-                cube.units,
+                gpu.grid(threshold.cubes(), cube),
                 input.source(problem.lanes()),
                 output.sink(input, len),
                 threshold.search(),
                 buffer(&threshold.counts, 4),
                 partition,
                 cube,
-                types,
+                types
             );
         }
     }

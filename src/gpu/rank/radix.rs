@@ -1,6 +1,5 @@
 //! The launches of a radix select across cubes, and of the top-k that sorts what it finds.
 
-use cubecl::prelude::*;
 use cubecl::server::Handle;
 
 use super::kernel::radix_select::{
@@ -29,10 +28,8 @@ impl<'a> Threshold<'a> {
     pub fn find(gpu: &Gpu, input: &'a Input, selection: Selection) -> Result<Self, Error> {
         let (rows, k, key_type) = (input.geometry.count(), selection.k, input.key_type());
         let problem = input.problem(k);
-        let (split, digit_bits) = (
-            gpu.planner.split(rows, problem.visits()),
-            gpu.planner.digit_bits(&problem),
-        );
+        let split = gpu.planner.split(rows, problem.visits());
+        let digit_bits = gpu.planner.digit_bits(&problem);
         let digits = match k == input.geometry.rows.len && selection.goal == Goal::Best {
             true => 0,
             false => (8 * input.dtype.size() as u32).div_ceil(digit_bits),
@@ -54,9 +51,7 @@ impl<'a> Threshold<'a> {
         for digit in 0..digits {
             launch!(
                 count_digit,
-                gpu,
-                cubes,
-                cube.units,
+                gpu.grid(cubes, cube),
                 found.keys(),
                 found.search(),
                 digit,
@@ -66,14 +61,12 @@ impl<'a> Threshold<'a> {
         }
         launch!(
             count_selected,
-            gpu,
-            cubes,
-            cube.units,
+            gpu.grid(cubes, cube),
             found.keys(),
             found.search(),
             buffer(&found.counts, 4),
             cube,
-            key_type,
+            key_type
         );
         Ok(found)
     }
@@ -110,30 +103,26 @@ pub(super) fn by_radix(
     let cube = threshold.split.cube;
     launch!(
         copy_selected,
-        gpu,
-        threshold.cubes(),
-        cube.units,
+        gpu.grid(threshold.cubes(), cube),
         threshold.keys(),
         threshold.search(),
         buffer(&threshold.counts, 4),
         buffer(&pairs.keys, key_type.size()),
         buffer(&pairs.positions, 4),
         cube,
-        key_type,
+        key_type
     );
     if selection.sorted {
         pairs = pairs.sort(gpu, None)?;
     }
     launch!(
         write_selected,
-        gpu,
-        (rows * k).div_ceil(cube.units as usize),
-        cube.units,
+        gpu.unit_each(rows * k),
         input.source(1),
         output.sink(input, k),
         buffer(&pairs.positions, 4),
         k,
-        [output.value_type, output.index_type()],
+        [output.value_type, output.index_type()]
     );
     Ok(())
 }

@@ -57,6 +57,12 @@ impl Input {
         }
     }
 
+    /// Words, values and scratch are all counted in at most this many items.
+    pub fn extent(&self) -> usize {
+        let rows = &self.geometry.rows;
+        self.data.extent(self.dtype).max(rows.count() * rows.len)
+    }
+
     pub fn key_type(&self) -> ElemType {
         key_type(self.dtype)
     }

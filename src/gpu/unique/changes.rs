@@ -14,23 +14,19 @@ use crate::spec::{Error, KeyMap, Order, Slabs};
 
 /// The slices along `dim` that differ from the one before. There is at least one slice.
 pub(super) fn changed_slices(work: &Work, input: &FlatInput, dim: usize) -> Result<Scan, Error> {
-    let (gpu, dtype, (_, units)) = (work.gpu, input.tensor.dtype, work.grid());
-    let (slabs, changed) = (
-        Slabs::along(&input.tensor.shape(), dim, 0),
-        gpu.zeroed(work.len, 4)?,
-    );
-    let map = KeyMap::new(dtype, Order::Largest)?;
+    let (gpu, dtype) = (work.gpu, input.tensor.dtype);
+    let slabs = Slabs::along(&input.tensor.shape(), dim, 0);
+    let changed = gpu.zeroed(work.len, 4)?;
+    let map = KeyMap::for_unique(dtype, Order::Largest)?;
     launch!(
         mark_changes,
-        gpu,
-        input.len().max(1).div_ceil(units as usize),
-        units,
+        gpu.unit_each(input.len().max(1)),
         input.argument(false),
         keys(&map, dtype),
         buffer(&changed, 4),
         slabs.len,
         slabs.inner,
-        key_type(dtype),
+        key_type(dtype)
     );
     Scan::of_flags_tuned(&work.list([work.len], changed), gpu.planner.tuning)
 }

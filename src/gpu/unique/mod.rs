@@ -5,10 +5,8 @@ mod kernel;
 mod sorted;
 
 use burn::backend::TensorMetadata;
-use burn_cubecl::CubeDevice;
 use burn_cubecl::tensor::CubeTensor;
 use burn_tensor::{DType, IntDType, Shape};
-use cubecl::prelude::*;
 use cubecl::server::Handle;
 
 use self::kernel::number::{
@@ -71,12 +69,8 @@ pub fn group_tuned(
     let len = grouping.check(&shape)?;
     ScanLayout::new(len * grouping.pieces(&shape))?;
     let input = FlatInput::new(tensor.clone())?;
-    let gpu = &Gpu::new(client, tuning, input.extent().max(len));
-    let work = Work {
-        gpu,
-        device: &tensor.device,
-        len,
-    };
+    let gpu = &Gpu::of(tensor, tuning, input.extent().max(len));
+    let work = Work { gpu, len };
     let by_firsts = grouping.arrangement == Arrangement::FirstOccurrence;
     let numbered = len > 0 && (grouping.inverse || grouping.counts || by_firsts);
 
@@ -116,7 +110,6 @@ pub fn group_tuned(
 /// Launches over the items of one tensor.
 struct Work<'a> {
     gpu: &'a Gpu<'a>,
-    device: &'a CubeDevice,
     len: usize,
 }
 
@@ -135,8 +128,7 @@ impl Numbered {
 
 impl Work<'_> {
     fn list(&self, shape: impl Into<Shape>, handle: Handle) -> CubeTensor {
-        let (client, device) = (self.gpu.client.clone(), self.device.clone());
-        CubeTensor::new_contiguous(client, device, shape.into(), handle, DType::I32)
+        self.gpu.tensor(shape, handle, DType::I32)
     }
 
     /// Room for the numbers that come with `count`.
@@ -151,7 +143,6 @@ impl Work<'_> {
     /// For a classifier that loads a word for each place.
     fn scan<C: Classifier>(&self, classifier: C::RuntimeArg) -> Result<Scan, Error> {
         let places = Places {
-            device: self.device,
             len: self.len,
             size: 4,
             gathered: true,
@@ -159,12 +150,6 @@ impl Work<'_> {
             count_dtype: IntDType::I32,
         };
         Scan::new::<C>(self.gpu, classifier, places)
-    }
-
-    /// The cubes and units for a unit per item.
-    fn grid(&self) -> (usize, u32) {
-        let units = self.gpu.planner.streaming_cube().units;
-        (self.len.div_ceil(units as usize), units)
     }
 
     fn number(
@@ -175,18 +160,14 @@ impl Work<'_> {
     ) -> Result<Numbered, Error> {
         let (gpu, (cube, _)) = (self.gpu, tile_cube(self.gpu, 4));
         let numbered = self.unnumbered(heads.counts(), with_ids)?;
-        if self.len > 0 {
-            launch!(
-                number_runs,
-                gpu,
-                self.len.div_ceil(ScanLayout::TILE),
-                cube.units,
-                heads.argument(),
-                sorted.into(),
-                numbered.argument(),
-                cube,
-            );
-        }
+        launch!(
+            number_runs,
+            gpu.grid(self.len.div_ceil(ScanLayout::TILE), cube),
+            heads.argument(),
+            sorted.into(),
+            numbered.argument(),
+            cube
+        );
         Ok(numbered)
     }
 
@@ -197,12 +178,9 @@ impl Work<'_> {
         let heads = self.scan::<Firsts>(FirstsLaunch::new(firsts(), buffer(&ids, 4), self.len))?;
         let mut ordered = self.number(&heads, None, with_ids)?;
         if let Some(numbers) = ordered.ids.take() {
-            let (cubes, units) = self.grid();
             launch!(
                 renumber_groups,
-                self.gpu,
-                cubes,
-                units,
+                self.gpu.unit_each(self.len),
                 firsts(),
                 buffer(&numbers, 4),
                 buffer(&ids, 4),

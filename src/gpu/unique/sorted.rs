@@ -3,8 +3,7 @@
 use std::marker::PhantomData;
 
 use burn::backend::TensorMetadata;
-use burn_cubecl::tensor::CubeTensor;
-use burn_tensor::{DType, Shape};
+use burn_tensor::DType;
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 
@@ -60,14 +59,10 @@ fn group_by<K: Int>(
     grouping: Grouping,
     with_ids: bool,
 ) -> Result<Numbered, Error> {
-    let (tensor, slabs) = (
-        &input.tensor,
-        grouping.compaction(0).slabs(&input.tensor.shape()),
-    );
-    let (map, slice_width) = (
-        KeyMap::new(tensor.dtype, Order::Smallest)?,
-        slabs.outer * slabs.inner,
-    );
+    let tensor = &input.tensor;
+    let slabs = grouping.compaction(0).slabs(&input.tensor.shape());
+    let map = KeyMap::for_unique(tensor.dtype, Order::Smallest)?;
+    let slice_width = slabs.outer * slabs.inner;
     let lone_nans = grouping.distinct_nans && tensor.dtype.is_float();
     let items = |width: usize, pieces: usize, lone_nans: bool| {
         ItemsLaunch::<K>::new(
@@ -89,14 +84,12 @@ fn group_by<K: Int>(
         let numbered = work.unnumbered(work.list([1], work.gpu.empty(1, 4)?), with_ids)?;
         launch!(
             group_in_cube::<K>,
-            work.gpu,
-            1,
-            cube.units,
+            work.gpu.grid(1, cube),
             items(1, 1, lone_nans),
             numbered.argument(),
             buffer(&numbered.count.handle, 4),
             capacity,
-            cube,
+            cube
         );
         return Ok(numbered);
     }
@@ -117,24 +110,14 @@ fn group_by<K: Int>(
         .ids
         .expect("they were asked for");
     if lone_nans {
-        let (cubes, units) = each_piece.grid();
         launch!(
             set_nans_apart::<K>,
-            work.gpu,
-            cubes,
-            units,
+            work.gpu.unit_each(each_piece.len),
             items(),
             buffer(&ranks, 4)
         );
     }
-    let shape = Shape::new([work.len, pieces]);
-    let ranks = CubeTensor::new_contiguous(
-        tensor.client.clone(),
-        tensor.device.clone(),
-        shape,
-        ranks,
-        DType::U32,
-    );
+    let ranks = work.gpu.tensor([work.len, pieces], ranks, DType::U32);
     let grouping = Grouping {
         dim: Some(0),
         distinct_nans: false,
@@ -153,12 +136,10 @@ fn group_items<K: Int>(
     let (gpu, len, key_size) = (work.gpu, work.len, size_of::<K>());
     let slot_bits = len.min(gpu.planner.tuning.unique_max_slots).max(2).ilog2();
     let table = gpu.zeroed(EXTENT_WORDS + (1 << slot_bits), 4)?;
-    let ((cubes, units), cube) = (work.grid(), gpu.planner.streaming_cube());
+    let cube = gpu.planner.streaming_cube();
     launch!(
         claim_slots::<K>,
-        gpu,
-        cubes,
-        units,
+        gpu.unit_each(len),
         items(),
         buffer(&table, 4),
         slot_bits,
@@ -177,15 +158,13 @@ fn group_items<K: Int>(
     let (cube, _) = tile_cube(gpu, 4);
     launch!(
         list_survivors::<K>,
-        gpu,
-        survivors.layout().tiles,
-        cube.units,
+        gpu.grid(survivors.layout().tiles, cube),
         items(),
         survivors.argument(),
         buffer(&positions, 4),
         buffer(&keys, key_size),
         buffer(&table, 4),
-        cube,
+        cube
     );
     match pairs {
         Some(pairs) => {
@@ -212,9 +191,7 @@ fn group_items<K: Int>(
     if let Some(ids) = &found.ids {
         launch!(
             number_repeats::<K>,
-            gpu,
-            cubes,
-            units,
+            gpu.unit_each(len),
             items(),
             survivors.argument(),
             extent(),
@@ -231,21 +208,19 @@ fn merge_sort<K: Int>(
     extent: &Handle,
     mut positions: Handle,
 ) -> Result<Handle, Error> {
-    let (gpu, (_, units)) = (work.gpu, work.grid());
+    let gpu = work.gpu;
     let mut merged = gpu.empty(work.len, 4)?;
     for run in (0..work.len.next_power_of_two().ilog2()).map(|pass| 1 << pass) {
         let share = MERGED_PER_UNIT.min(2 * run);
         launch!(
             merge_slices::<K>,
-            gpu,
-            work.len.div_ceil(share * units as usize),
-            units,
+            gpu.unit_each(work.len.div_ceil(share)),
             items(),
             buffer(extent, 4),
             buffer(&positions, 4),
             buffer(&merged, 4),
             run,
-            share,
+            share
         );
         std::mem::swap(&mut positions, &mut merged);
     }

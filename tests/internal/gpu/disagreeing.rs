@@ -35,7 +35,8 @@ fn the_answer_is_that_of_the_later_reads() {
     const K: usize = 20;
     let (client, rng) = (device().client(), &mut Rng::with_seed(140));
     let tuning = Tuning::new(&client);
-    let gpu = Gpu::new(&client, &tuning, 1 << 20);
+    let device = device();
+    let gpu = Gpu::new(&client, &device, &tuning, 1 << 20);
     let input = |array: &Array| {
         let (data, rows) = (
             Data::Stored(upload(array).handle),
@@ -60,15 +61,13 @@ fn the_answer_is_that_of_the_later_reads() {
             let output = Output::new(&gpu, K, 1, DType::F32, false, Some(DType::U32)).unwrap();
             launch!(
                 select_after_a_glimpse,
-                gpu,
-                1,
-                plan.cube.units,
+                gpu.grid(1, plan.cube),
                 glimpse.source(4),
                 source.source(4),
                 output.sink(&source, K),
                 K as u32,
                 plan.capacity,
-                plan.cube,
+                plan.cube
             );
             let indices = client.read_one(output.indices.unwrap()).unwrap();
             Array::from_bytes(DType::I32, &[1, K], &indices[..4 * K]).assert_same(

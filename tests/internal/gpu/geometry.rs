@@ -63,16 +63,15 @@ fn check(shape: [usize; 2], dim: usize, extent: Extent<&[i32]>, expected: &[&[u6
     assert_eq!(input.geometry.count(), expected.len());
     let (client, width) = (device().client(), host.rows.len + 1);
     let tuning = Tuning::new(&client);
-    let gpu = Gpu::new(&client, &tuning, 1 << 10);
+    let device = device();
+    let gpu = Gpu::new(&client, &device, &tuning, 1 << 10);
     let (listed, lanes) = (
         gpu.empty(expected.len() * width, 4).unwrap(),
         input.problem(1).lanes(),
     );
     launch!(
         list_rows,
-        gpu,
-        1,
-        8,
+        gpu.unit_each(expected.len()),
         input.source(lanes),
         buffer(&listed, 4)
     );

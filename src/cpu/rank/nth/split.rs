@@ -72,10 +72,8 @@ fn split_part<T: Lane<Wide = K>, K: Lane, S: Simd>(
     }
     let (better, rest) = part.scratch.split_at_mut(room);
     let mut lists = [better, rest];
-    let (pivot_key, pivot_position) = (
-        splat(simd, pivot.key),
-        splat(simd, K::from_index(pivot.position)),
-    );
+    let pivot_key = splat(simd, pivot.key);
+    let pivot_position = splat(simd, K::from_index(pivot.position));
 
     for block in part.range.clone().step_by(BLOCK_LEN) {
         let mut counts = [0; 2];
@@ -86,10 +84,8 @@ fn split_part<T: Lane<Wide = K>, K: Lane, S: Simd>(
                 keys,
                 unseen,
             } = Stretch::<K, S>::at(simd, row, at, keys);
-            let (positions, ties) = (
-                lane_numbers::<K, S>(simd) + K::from_index(start),
-                keys.simd_eq(pivot_key),
-            );
+            let positions = lane_numbers::<K, S>(simd) + K::from_index(start);
+            let ties = keys.simd_eq(pivot_key);
             let chosen = [
                 keys.simd_gt(pivot_key) | (ties & positions.simd_lt(pivot_position)),
                 keys.simd_lt(pivot_key) | (ties & positions.simd_gt(pivot_position)),

@@ -5,7 +5,6 @@ mod kernel;
 use burn::backend::TensorMetadata;
 use burn::backend::cubecl::dtype_to_storage_type;
 use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
 
 use self::kernel::{TakenLaunch, take_listed};
 use crate::gpu::device::launch::{Gpu, buffer, launch};
@@ -14,7 +13,7 @@ use crate::gpu::device::tuning::Tuning;
 use crate::gpu::input::flat_input::FlatInput;
 use crate::spec::{Compaction, Error, count_values};
 
-/// The items at the first `count` of `firsts`, then zeros, in the slabs of `compaction`.
+/// The items at the first `count` of `firsts`, then zeros, in the shape of `compaction`.
 pub(crate) fn take(
     tensor: CubeTensor,
     firsts: &CubeTensor,
@@ -31,13 +30,8 @@ pub(crate) fn prefix(
     capacity: usize,
     padding: i32,
 ) -> Result<CubeTensor, Error> {
-    copy(
-        list,
-        None,
-        count,
-        Compaction::Values { capacity },
-        padding as u32,
-    )
+    let compaction = Compaction::Values { capacity };
+    copy(list, None, count, compaction, padding as u32)
 }
 
 fn copy(
@@ -47,10 +41,8 @@ fn copy(
     compaction: Compaction,
     padding: u32,
 ) -> Result<CubeTensor, Error> {
-    let (slabs, shape) = (
-        compaction.slabs(&tensor.shape()),
-        compaction.output_shape(&tensor.shape()),
-    );
+    let slabs = compaction.slabs(&tensor.shape());
+    let shape = compaction.output_shape(&tensor.shape());
     operand::check_count(count)?;
     for other in positions.into_iter().chain([count]) {
         operand::check_same_device(&tensor, other)?;
@@ -60,36 +52,21 @@ fn copy(
     })?;
     // An empty list could not be bound, and would not be read.
     let positions = positions.filter(|_| listed > 0);
-    let (client, tuning, total) = (
-        &count.client,
-        Tuning::new(&count.client),
-        count_values(&shape),
-    );
+    let (tuning, total) = (Tuning::new(&count.client), count_values(&shape));
     let (dtype, input) = (tensor.dtype, FlatInput::new(tensor)?);
-    let gpu = Gpu::new(client, &tuning, input.extent().max(total));
+    let gpu = Gpu::of(count, &tuning, input.extent().max(total));
     let (output, carrier) = (gpu.empty(total, dtype.size())?, gpu.carrier(dtype)?);
-    if total > 0 {
-        let units = gpu.planner.streaming_cube().units;
-        launch!(
-            take_listed,
-            gpu,
-            total.div_ceil(units as usize),
-            units,
-            input.argument(false),
-            buffer(&input.tensor.handle, dtype.size()),
-            positions.map(|list| buffer(&list.handle, 4)).into(),
-            buffer(&count.handle, count.dtype.size()),
-            buffer(&output, dtype.size()),
-            TakenLaunch::new(total, slabs.len, slabs.inner, slabs.capacity, listed),
-            padding,
-            [carrier, dtype_to_storage_type(count.dtype)],
-        );
-    }
-    Ok(CubeTensor::new_contiguous(
-        client.clone(),
-        count.device.clone(),
-        shape,
-        output,
-        dtype,
-    ))
+    launch!(
+        take_listed,
+        gpu.unit_each(total),
+        input.argument(false),
+        buffer(&input.tensor.handle, dtype.size()),
+        positions.map(|list| buffer(&list.handle, 4)).into(),
+        buffer(&count.handle, count.dtype.size()),
+        buffer(&output, dtype.size()),
+        TakenLaunch::new(total, slabs.len, slabs.inner, slabs.capacity, listed),
+        padding,
+        [carrier, dtype_to_storage_type(count.dtype)]
+    );
+    Ok(gpu.tensor(shape, output, dtype))
 }

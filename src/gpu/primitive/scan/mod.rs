@@ -9,9 +9,8 @@ use std::marker::PhantomData;
 
 use burn::backend::Element;
 use burn::backend::cubecl::dtype_to_storage_type;
-use burn_cubecl::CubeDevice;
 use burn_cubecl::tensor::CubeTensor;
-use burn_tensor::{DType, IntDType, Shape};
+use burn_tensor::{DType, IntDType};
 use cubecl::prelude::*;
 
 use self::classify::{
@@ -46,8 +45,7 @@ pub struct Scan {
 
 /// What a classifier is asked about.
 #[derive(Clone, Copy)]
-pub(crate) struct Places<'a> {
-    pub device: &'a CubeDevice,
+pub(crate) struct Places {
     pub len: usize,
     /// The bytes of a chunk that each place takes.
     pub size: usize,
@@ -208,10 +206,9 @@ impl Scan {
         let (device, len) = (mask.device.clone(), mask.shape.num_elements());
         let (client, data) = (device.client(), Data::Produced(mask.into()));
         let tuning = Tuning::new(&client);
-        let gpu = Gpu::new(&client, &tuning, data.extent(DType::U32).max(len));
+        let gpu = Gpu::new(&client, &device, &tuning, data.extent(DType::U32).max(len));
         let flags = flat(&data, DType::U32, &Rows::dense(&[len], 0), true);
         let places = Places {
-            device: &device,
             len,
             size: 4,
             gathered: false,
@@ -223,7 +220,7 @@ impl Scan {
 
     pub(crate) fn of_runs_tuned(tensor: &CubeTensor, tuning: &Tuning) -> Result<Self, Error> {
         fn with_keys<K: Int>(tensor: &CubeTensor, tuning: &Tuning) -> Result<Scan, Error> {
-            let map = KeyMap::new(tensor.dtype, Order::Largest)?;
+            let map = KeyMap::for_unique(tensor.dtype, Order::Largest)?;
             let classify =
                 |values| KeyRunsLaunch::new(values, keys(&map, tensor.dtype), PhantomData);
             Scan::of_values::<KeyRuns<K>>(tensor, classify, 1, IntDType::I32, tuning)
@@ -257,10 +254,8 @@ impl Scan {
         second: Option<Q::RuntimeArg>,
     ) -> Result<Self, Error> {
         check_dtype::<T>(tensor)?;
-        let (classes, tuning) = (
-            1 + usize::from(second.is_some()),
-            Tuning::new(&tensor.client),
-        );
+        let classes = 1 + usize::from(second.is_some());
+        let tuning = Tuning::new(&tensor.client);
         let classify = |values| ByPredicatesLaunch::new(values, first, second.into(), PhantomData);
         Self::of_values::<ByPredicates<T, P, Q>>(tensor, classify, classes, IntDType::I32, &tuning)
     }
@@ -276,10 +271,9 @@ impl Scan {
         if let DType::QFloat(_) = tensor.dtype {
             return Err(Error::DType(tensor.dtype));
         }
-        let (client, input) = (&tensor.client, FlatInput::new(tensor.clone())?);
-        let gpu = Gpu::new(client, tuning, input.extent());
+        let input = FlatInput::new(tensor.clone())?;
+        let gpu = Gpu::of(tensor, tuning, input.extent());
         let places = Places {
-            device: &tensor.device,
             len: input.len(),
             size: tensor.dtype.size(),
             gathered: false,
@@ -309,16 +303,14 @@ impl Scan {
         let loads = if places.gathered { 1 } else { loads };
         launch!(
             pack_mask::<C>,
-            gpu,
-            layout.tiles,
-            cube.units,
+            gpu.grid(layout.tiles, cube),
             classifier,
             len,
             buffer(&words, 4),
             layouts(layout, classes),
             16 / places.size,
             loads,
-            cube,
+            cube
         );
         // One cube sums them all, so a long mask gets the largest.
         let cube = gpu
@@ -326,23 +318,17 @@ impl Scan {
             .cube(if layout.tiles > 4096 { 1024 } else { 128 });
         launch!(
             sum_tiles,
-            gpu,
-            classes,
-            cube.units,
+            gpu.grid(classes, cube),
             buffer(&words, 4),
             buffer(&counts, count_size),
             layouts(layout, classes),
             cube,
-            dtype_to_storage_type(unsigned(count_size)),
+            dtype_to_storage_type(unsigned(count_size))
         );
 
-        let wrap = |len, handle, dtype| {
-            let (client, device) = (gpu.client.clone(), places.device.clone());
-            CubeTensor::new_contiguous(client, device, Shape::new([len]), handle, dtype)
-        };
         Ok(Self {
-            words: wrap(classes * layout.words(), words, DType::U32),
-            counts: Some(wrap(classes, counts, count_dtype.into())),
+            words: gpu.tensor([classes * layout.words()], words, DType::U32),
+            counts: Some(gpu.tensor([classes], counts, count_dtype.into())),
             len,
             classes,
             tuning: gpu.planner.tuning.clone(),

@@ -3,7 +3,6 @@
 pub(crate) mod kernel;
 
 use burn_tensor::DType;
-use cubecl::prelude::*;
 use cubecl::server::Handle;
 
 use self::kernel::{BINS, DIGIT_BITS, PassLaunch, count_for_sort, scatter_for_sort};
@@ -48,19 +47,15 @@ impl Pairs {
             };
             launch!(
                 count_for_sort,
-                gpu,
-                cubes,
-                cube.units,
+                gpu.grid(cubes, cube),
                 buffer(&self.keys, key_type.size()),
                 buffer(&counts, 4),
                 pass(),
-                key_type,
+                key_type
             );
             launch!(
                 scatter_for_sort,
-                gpu,
-                cubes,
-                cube.units,
+                gpu.grid(cubes, cube),
                 buffer(&self.keys, key_type.size()),
                 buffer(&self.positions, 4),
                 buffer(&counts, 4),
@@ -68,7 +63,7 @@ impl Pairs {
                 buffer(&sorted.positions, 4),
                 pass(),
                 cube,
-                key_type,
+                key_type
             );
             std::mem::swap(&mut self, &mut sorted);
         }
