@@ -39,7 +39,9 @@ pub(crate) use self::locate::Locate;
 pub(crate) use self::operands::{Many, Meta, Operands, exactly, many, of_kind, primitive};
 pub(crate) use self::prefix::Prefix;
 pub(crate) use self::rank::Rank;
-pub(crate) use self::scan_mask::{HostScan, ScanMask};
+#[cfg(feature = "flex")]
+pub(crate) use self::scan_mask::HostScan;
+pub(crate) use self::scan_mask::ScanMask;
 pub(crate) use self::spread::{IndexMask, Spread};
 pub(crate) use self::take::Take;
 use self::wire::{Visitor, Wire};

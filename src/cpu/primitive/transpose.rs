@@ -125,7 +125,6 @@ fn copy_squares<T: Lane, S: Simd>(
 }
 
 /// Each `[columns, rows]` slab of `values`, which are not empty, as `[rows, columns]`.
-#[cfg(feature = "flex")]
 pub(crate) fn transpose<T: Lane>(values: &[T], rows: usize, columns: usize) -> Vec<T> {
     let runs = Rows::new(
         &[values.len() / (rows * columns), rows, columns],

@@ -32,7 +32,6 @@ const WORK_PER_KEY: usize = 24;
 pub(crate) struct Numbering<T> {
     pub count: usize,
     /// Filled in place of `firsts`, when those are not asked for.
-    #[cfg_attr(not(feature = "flex"), allow(dead_code))]
     pub values: Vec<T>,
     pub firsts: Vec<u32>,
     pub inverse: Vec<u32>,
