@@ -54,6 +54,8 @@ pub fn find_bin<C: Counter>(
     let (before, total) = exclusive_sum(own, scratch, cube);
 
     if before < rank && rank <= before + own {
+        // The same bin, but not provably. Otherwise the counts stay in registers over the sum, and spill.
+        let highest = highest + u32::cast_from(total < own);
         let mut above = before;
         for step in 0..share {
             let count = C::count(histogram, offset + (highest - step) as usize);

@@ -181,9 +181,17 @@ impl<E: Numeric> Staged<E> {
         to: usize,
         #[comptime] backwards: bool,
     ) {
-        for at in range_stepped(UNIT_POS as usize, count, CUBE_DIM as usize) {
-            let place = if backwards { to - at } else { to + at };
-            if self.holds(first + at) && place < self.capacity {
+        let mut fitting = 0usize;
+        if to < self.capacity {
+            fitting = count.min(if backwards {
+                to + 1
+            } else {
+                self.capacity - to
+            });
+        }
+        for at in range_stepped(UNIT_POS as usize, fitting, CUBE_DIM as usize) {
+            if self.holds(first + at) {
+                let place = if backwards { to - at } else { to + at };
                 output[place] = self.values[(first + at) % self.room];
             }
         }

@@ -23,6 +23,11 @@ pub struct Span {
 
 #[cube]
 impl Bounds {
+    /// Only such a row can be empty.
+    pub fn is_uneven(&self) -> bool {
+        self.lengths.is_some() || self.offsets.is_some()
+    }
+
     /// As [`Geometry::span`](crate::spec::Geometry::span), where the even rows hold `len` values.
     pub fn span(&self, row: usize, len: u32) -> Span {
         let mut parent = row;

@@ -55,7 +55,11 @@ impl Source {
         let span = self.bounds.span(number, self.len);
         let start = self.values.start(span.parent) + span.first as usize * self.values.step;
         let skipped = (start % comptime!(self.lanes as usize)) as u32;
-        let last_chunk = (skipped + max(span.len, 1u32) - 1) / self.lanes;
+        let mut loaded = span.len;
+        if self.bounds.is_uneven() {
+            loaded = max(loaded, 1u32);
+        }
+        let last_chunk = (skipped + loaded - 1) / self.lanes;
         let mut visits = last_chunk + 1;
         if self.shortlist.is_some() {
             visits = self.shortlist_len << self.group_bits;
