@@ -191,8 +191,8 @@ fn place<K: Int, E: Numeric, I: Numeric>(
                 let is_pivot = key == threshold && ties == earlier_ties;
                 if partition {
                     let is_better = key > threshold || (key == threshold && ties < earlier_ties);
-                    let rest = k + position - above - ties.min(earlier_ties + 1);
                     let better = above + ties.min(earlier_ties);
+                    let rest = k + position - better - u32::cast_from(ties > earlier_ties);
                     let place = select(is_better, better, select(is_pivot, k - 1, rest));
                     sink.write_lane(source, part.row_number, place, &chunk, lane);
                 } else if is_pivot {
