@@ -4,6 +4,8 @@ use burn::backend::{DispatchTensor, TensorMetadata};
 use burn_tensor::kind::Basic;
 use burn_tensor::{DType, Device, Int, IntDType, Tensor};
 
+#[cfg(feature = "flex")]
+use super::direct;
 use crate::backend::limits::Limits;
 use crate::backend::route::Engine;
 use crate::op::{CastIndices, Meta, Op, Runner, exactly};
@@ -14,6 +16,8 @@ pub(super) struct Call {
     pub device: Device,
     pub engine: Engine,
     pub limits: Limits,
+    /// That of the indices and counts that are returned.
+    pub int_dtype: IntDType,
 }
 
 impl Call {
@@ -22,17 +26,14 @@ impl Call {
         let limits = Limits::of(&device, engine);
         Self {
             name,
+            int_dtype: device.settings().int_dtype,
             device,
             engine,
             limits,
         }
     }
 
-    /// The dtype of the indices and counts that are returned.
-    pub fn int_dtype(&self) -> IntDType {
-        self.device.settings().int_dtype
-    }
-
+    #[inline]
     #[track_caller]
     pub fn accept<T>(&self, checked: Result<T, Error>) -> T {
         accept(self.name, checked)
@@ -49,7 +50,7 @@ impl Call {
     /// Refuses an int dtype that cannot hold the -1 that pads indices.
     #[track_caller]
     pub fn check_signed(&self) {
-        let dtype = DType::from(self.int_dtype());
+        let dtype = DType::from(self.int_dtype);
         if dtype.is_uint() {
             self.accept(Err(Error::UnsignedPadding(dtype)))
         }
@@ -70,12 +71,14 @@ impl Call {
 
     #[track_caller]
     fn check<const IN: usize>(&self, op: &impl Op<IN>, inputs: &[Meta; IN]) {
-        for buffer in self
-            .accept(op.outputs(inputs))
-            .iter()
-            .chain(&op.scratch(inputs))
-        {
-            self.check_buffer(buffer);
+        let outputs = self.accept(op.outputs(inputs));
+        for output in &outputs {
+            self.check_buffer(output);
+        }
+        if self.engine == Engine::Kernels {
+            for buffer in &op.scratch(inputs) {
+                self.check_buffer(buffer);
+            }
         }
     }
 
@@ -86,6 +89,20 @@ impl Call {
         inputs: [DispatchTensor; IN],
     ) -> [DispatchTensor; OUT] {
         self.check(&op, &inputs.each_ref().map(Meta::of));
+        self.run_checked(op, inputs)
+    }
+
+    /// For an op that has passed [`check_ahead`](Self::check_ahead).
+    #[track_caller]
+    pub fn run_checked<const IN: usize, const OUT: usize>(
+        &self,
+        op: impl Op<IN>,
+        inputs: [DispatchTensor; IN],
+    ) -> [DispatchTensor; OUT] {
+        #[cfg(feature = "flex")]
+        if inputs.iter().all(direct::is_plain) {
+            return exactly(self.accept(op.on_cpu(inputs.map(direct::unwrap)))).map(direct::wrap);
+        }
         exactly(self.engine.run(op, inputs))
     }
 
@@ -103,7 +120,7 @@ impl Call {
     /// Indices or counts of at most `largest`, in the device's int dtype.
     #[track_caller]
     pub fn returned<const D: usize>(&self, list: DispatchTensor, largest: usize) -> Tensor<D, Int> {
-        match self.int_dtype() {
+        match self.int_dtype {
             dtype if list.dtype() == dtype.into() => Tensor::from_dispatch(list),
             dtype => self.tensor(CastIndices { dtype, largest }, [list]),
         }

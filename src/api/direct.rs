@@ -1,13 +1,45 @@
-//! The exact forms on Flex, in one step. Making tensors of the scan and the count, only to read them
-//! back, would be most of a small call. Anything unusual, errors included, takes the general way.
+//! Shortcuts on Flex, where dispatch would be most of a small call. An op goes straight to its
+//! engine, and an exact mask form makes no tensors of its scan and count. Anything unusual takes the
+//! general way.
 
 use burn::backend::{BackendTensor, DispatchTensor, DispatchTensorKind};
 use burn_flex::FlexTensor;
 use burn_tensor::kind::Basic;
 use burn_tensor::{Bool, Int, Tensor};
 
-use crate::op::{Compact, HostScan, Locate};
+use crate::op::{Compact, HostScan, Locate, of_kind, primitive, read_count};
 use crate::spec::{Compaction, Locations, check_index, count_values, resolve_dim};
+
+/// Whether it is on Flex, with no autodiff.
+#[inline]
+pub(super) fn is_plain(tensor: &DispatchTensor) -> bool {
+    matches!(tensor.kind, DispatchTensorKind::Flex(_)) && tensor.autodiff == Default::default()
+}
+
+#[inline]
+pub(super) fn unwrap(tensor: DispatchTensor) -> FlexTensor {
+    match tensor.kind {
+        DispatchTensorKind::Flex(tensor) => primitive(tensor),
+        #[allow(unreachable_patterns)]
+        _ => unreachable!("it is plain"),
+    }
+}
+
+#[inline]
+pub(super) fn wrap(tensor: FlexTensor) -> DispatchTensor {
+    let (kind, autodiff) = (
+        DispatchTensorKind::Flex(of_kind(tensor)),
+        Default::default(),
+    );
+    DispatchTensor { kind, autodiff }
+}
+
+pub(super) fn count(count: &DispatchTensor) -> Option<usize> {
+    match &count.kind {
+        DispatchTensorKind::Flex(BackendTensor::Int(count)) => Some(read_count(count)),
+        _ => None,
+    }
+}
 
 fn flex_mask(mask: &DispatchTensor) -> Option<&FlexTensor> {
     match &mask.kind {

@@ -9,12 +9,13 @@ use burn_tensor::{Int, IntDType, Tensor};
 
 use super::call::Call;
 use super::results::{Padded, Room};
-use crate::op::{Many, Meta, Op, Runner};
+use crate::op::{Meta, Op, exactly};
 use crate::spec::{INTERNAL_INDEX, check_count};
 
-pub(super) trait TwoPasses {
+/// The first pass has `N` results.
+pub(super) trait TwoPasses<const N: usize> {
     /// The first pass. Its last result is the count, which it may give in `dtype`.
-    fn first(&self, dtype: IntDType) -> impl Op<1> + use<Self>;
+    fn first(&self, dtype: IntDType) -> impl Op<1> + use<Self, N>;
 
     /// The most that the count can be.
     fn items(&self) -> usize;
@@ -30,7 +31,7 @@ pub(super) trait TwoPasses {
 }
 
 /// A call before its first pass.
-pub(super) struct Pending<M> {
+pub(super) struct Pending<M, const N: usize> {
     call: Call,
     method: M,
     /// The first pass consumes it, so that a producer of it can be fused.
@@ -39,16 +40,16 @@ pub(super) struct Pending<M> {
 }
 
 /// A call between its passes.
-pub(super) struct Counted<M> {
+pub(super) struct Counted<M, const N: usize> {
     pub call: Call,
     pub method: M,
-    /// The first pass's other results.
-    pub lists: Many<DispatchTensor>,
-    pub count: DispatchTensor,
+    pub lists: [DispatchTensor; N],
     pub capacity: usize,
+    /// Whether the results are known to fit at this capacity.
+    is_checked: bool,
 }
 
-impl<M: TwoPasses> Pending<M> {
+impl<M: TwoPasses<N>, const N: usize> Pending<M, N> {
     #[track_caller]
     pub fn new(call: Call, method: M, input: DispatchTensor) -> Self {
         call.check_ahead(&method.first(INTERNAL_INDEX), Meta::of(&input));
@@ -63,7 +64,7 @@ impl<M: TwoPasses> Pending<M> {
     /// For a result that includes the count.
     #[track_caller]
     pub fn with_count(mut self) -> Self {
-        self.count_dtype = self.call.int_dtype();
+        self.count_dtype = self.call.int_dtype;
         self.call
             .accept(check_count(self.method.items(), self.count_dtype));
         self
@@ -71,18 +72,23 @@ impl<M: TwoPasses> Pending<M> {
 
     /// Reads the count back.
     #[track_caller]
-    pub fn exact(self) -> Counted<M> {
+    pub fn exact(self) -> Counted<M, N> {
         let mut counted = self.first_pass(0);
-        counted.capacity = counted.unread().into_scalar::<i64>() as usize;
+        #[cfg(feature = "flex")]
+        if let Some(count) = super::direct::count(counted.count()) {
+            counted.capacity = count;
+            return counted;
+        }
+        counted.capacity = counted.unread().into_scalar::<i32>() as usize;
         counted
     }
 
     /// Awaits the count, and then runs the `second` pass.
-    pub async fn later<R>(self, second: impl FnOnce(&Counted<M>) -> R) -> R {
+    pub async fn later<R>(self, second: impl FnOnce(&Counted<M, N>) -> R) -> R {
         let (name, first) = (self.call.name, self.method.first(self.count_dtype));
-        let lists = self.call.engine.run_async(first, [self.input]).await;
+        let lists = exactly(self.call.engine.run_async(first, [self.input]).await);
         let mut counted = Counted::new(self.call, self.method, lists, 0);
-        match counted.unread().into_scalar_async::<i64>().await {
+        match counted.unread().into_scalar_async::<i32>().await {
             Ok(count) => counted.capacity = count as usize,
             Err(error) => panic!("{name}: reading the count failed: {error}"),
         }
@@ -91,32 +97,51 @@ impl<M: TwoPasses> Pending<M> {
 
     /// Reads nothing.
     #[track_caller]
-    pub fn padded(self, capacity: usize) -> Counted<M> {
+    pub fn padded(self, capacity: usize) -> Counted<M, N> {
         self.method.check_padded(&self.call, capacity);
-        self.with_count().first_pass(capacity)
+        let mut counted = self.with_count().first_pass(capacity);
+        counted.is_checked = true;
+        counted
     }
 
-    fn first_pass(self, capacity: usize) -> Counted<M> {
+    fn first_pass(self, capacity: usize) -> Counted<M, N> {
         let first = self.method.first(self.count_dtype);
-        let lists = self.call.engine.run(first, [self.input]);
+        let lists = self.call.run_checked(first, [self.input]);
         Counted::new(self.call, self.method, lists, capacity)
     }
 }
 
-impl<M: TwoPasses> Counted<M> {
-    fn new(call: Call, method: M, mut lists: Many<DispatchTensor>, capacity: usize) -> Self {
-        let count = lists.pop().expect("a first pass ends in a count");
+impl<M: TwoPasses<N>, const N: usize> Counted<M, N> {
+    fn new(call: Call, method: M, lists: [DispatchTensor; N], capacity: usize) -> Self {
         Self {
             call,
             method,
             lists,
-            count,
             capacity,
+            is_checked: false,
         }
     }
 
+    pub fn count(&self) -> &DispatchTensor {
+        &self.lists[N - 1]
+    }
+
+    /// Runs an op of the second pass.
+    #[track_caller]
+    pub fn second<const D: usize, K: Basic, const IN: usize>(
+        &self,
+        op: impl Op<IN>,
+        inputs: [DispatchTensor; IN],
+    ) -> Tensor<D, K> {
+        let [result] = match self.is_checked {
+            true => self.call.run_checked(op, inputs),
+            false => self.call.run(op, inputs),
+        };
+        Tensor::from_dispatch(result)
+    }
+
     fn unread(&self) -> Tensor<1, Int> {
-        Tensor::from_dispatch(self.count.clone())
+        Tensor::from_dispatch(self.count().clone())
     }
 
     /// Indices or counts of the items, in the device's int dtype.
@@ -137,7 +162,7 @@ impl<M: TwoPasses> Counted<M> {
     ) -> Padded<D, K> {
         Padded {
             values: second(self),
-            count: self.returned(&self.count),
+            count: self.returned(self.count()),
             room: self.room(),
         }
     }

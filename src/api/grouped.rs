@@ -30,7 +30,7 @@ pub(super) fn group<const D: usize, K: Basic>(
     tensor: Tensor<D, K>,
     options: UniqueOptions,
     describe: impl FnOnce(&Shape, UniqueOptions) -> Result<Grouping, Error>,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     let call = Call::new(name, tensor.device());
     let grouping = call.accept(describe(&tensor.shape(), options));
     pending(call, operand(tensor), None, grouping, options.indices)
@@ -43,13 +43,13 @@ pub(super) fn pending(
     payload: Option<DispatchTensor>,
     mut grouping: Grouping,
     with_indices: bool,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     let shape = tensor.shape();
     let is_composed = call.engine == Engine::Fallback || composes_gradients(&tensor);
     grouping.firsts |= is_composed || is_tracked(&tensor) || payload.is_some();
     if with_indices || grouping.inverse {
-        call.accept(check_index(grouping.items(&shape), call.int_dtype()));
-        call.check_buffer(&Meta::new(grouping.inverse_shape(&shape), call.int_dtype()));
+        call.accept(check_index(grouping.items(&shape), call.int_dtype));
+        call.check_buffer(&Meta::new(grouping.inverse_shape(&shape), call.int_dtype));
     }
     call.accept(call.limits.check_addressable(&shape));
     let method = Deduplicating {
@@ -71,7 +71,7 @@ fn is_tracked(tensor: &DispatchTensor) -> bool {
     false
 }
 
-impl TwoPasses for Deduplicating {
+impl TwoPasses<4> for Deduplicating {
     fn first(&self, _: IntDType) -> impl Op<1> + use<> {
         Group(self.grouping)
     }
@@ -93,14 +93,14 @@ impl TwoPasses for Deduplicating {
             call.check_ahead(&Take { grouping, capacity }, Meta::of(tensor));
         }
         if grouping.firsts || grouping.counts {
-            for dtype in [INTERNAL_INDEX, call.int_dtype()] {
+            for dtype in [INTERNAL_INDEX, call.int_dtype] {
                 call.check_buffer(&Meta::new([capacity], dtype));
             }
         }
     }
 }
 
-impl Counted<Deduplicating> {
+impl Counted<Deduplicating, 4> {
     #[track_caller]
     pub fn firsts<const V: usize, K: Basic>(&self) -> Tensor<V, K> {
         self.take(&self.method.tensor)
@@ -120,7 +120,7 @@ impl Counted<Deduplicating> {
             indices: self.method.with_indices.then(|| self.prefix(firsts, -1)),
             inverse: grouping.inverse.then(|| self.returned(inverse)),
             counts: grouping.counts.then(|| self.prefix(counts, 0)),
-            count: self.returned(&self.count),
+            count: self.returned(self.count()),
             room: self.room(),
         }
     }
@@ -128,12 +128,12 @@ impl Counted<Deduplicating> {
     #[track_caller]
     fn take<const V: usize, K: Basic>(&self, tensor: &DispatchTensor) -> Tensor<V, K> {
         let (grouping, capacity) = (self.method.grouping, self.capacity);
-        let inputs = [tensor, &self.lists[0], &self.count].map(Clone::clone);
-        self.call.tensor(Take { grouping, capacity }, inputs)
+        let inputs = [tensor, &self.lists[0], self.count()].map(Clone::clone);
+        self.second(Take { grouping, capacity }, inputs)
     }
 
     fn prefix(&self, list: &DispatchTensor, padding: i32) -> Tensor<1, Int> {
-        let (capacity, inputs) = (self.capacity, [list.clone(), self.count.clone()]);
+        let (capacity, inputs) = (self.capacity, [list.clone(), self.count().clone()]);
         let [list] = self.call.run(Prefix { capacity, padding }, inputs);
         self.returned(&list)
     }

@@ -114,7 +114,7 @@ struct Locating(Shape, Describe);
 
 impl Locating {
     fn second(&self, call: &Call, capacity: usize) -> Locate {
-        Locate(self.1(self.0.clone(), capacity), call.int_dtype())
+        Locate(self.1(self.0.clone(), capacity), call.int_dtype)
     }
 
     #[track_caller]
@@ -123,7 +123,7 @@ impl Locating {
     }
 }
 
-impl TwoPasses for Locating {
+impl TwoPasses<2> for Locating {
     fn first(&self, dtype: IntDType) -> impl Op<1> + use<> {
         ScanMask(dtype)
     }
@@ -138,11 +138,11 @@ impl TwoPasses for Locating {
     }
 }
 
-impl Counted<Locating> {
+impl Counted<Locating, 2> {
     #[track_caller]
     fn found<const D: usize>(&self) -> Tensor<D, Int> {
         let locate = self.method.second(&self.call, self.capacity);
-        self.call.tensor(locate, [self.lists[0].clone()])
+        self.second(locate, [self.lists[0].clone()])
     }
 }
 
@@ -151,7 +151,7 @@ fn pending<const D: usize>(
     name: &'static str,
     mask: Tensor<D, Bool>,
     describe: Describe,
-) -> Pending<Locating> {
+) -> Pending<Locating, 2> {
     let call = Call::new(name, mask.device());
     let method = Locating(mask.shape(), describe);
     method.check(&call, 0);

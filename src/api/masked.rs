@@ -176,7 +176,7 @@ impl Filtering {
     }
 }
 
-impl TwoPasses for Filtering {
+impl TwoPasses<2> for Filtering {
     fn first(&self, dtype: IntDType) -> impl Op<1> + use<> {
         ScanMask(dtype)
     }
@@ -198,11 +198,11 @@ impl TwoPasses for Filtering {
     }
 }
 
-impl Counted<Filtering> {
+impl Counted<Filtering, 2> {
     #[track_caller]
     fn kept<const D: usize, K: Basic>(&self) -> Tensor<D, K> {
         let inputs = [self.method.tensor.clone(), self.lists[0].clone()];
-        self.call.tensor(self.method.second(self.capacity), inputs)
+        self.second(self.method.second(self.capacity), inputs)
     }
 }
 
@@ -213,7 +213,7 @@ fn values<const D: usize>(
     tensor: Tensor<D, impl Basic>,
     mask: Tensor<D, Bool>,
     keep: Keep,
-) -> Pending<Filtering> {
+) -> Pending<Filtering, 2> {
     fn expanded<const D: usize>(tensor: Tensor<D, impl Basic>, shape: &Shape) -> DispatchTensor {
         match tensor.shape() == *shape {
             true => tensor.into_dispatch(),
@@ -235,7 +235,7 @@ fn slices<const D: usize>(
     tensor: Tensor<D, impl Basic>,
     mask: Tensor<1, Bool>,
     dim: impl AsIndex,
-) -> Pending<Filtering> {
+) -> Pending<Filtering, 2> {
     let (call, shape) = (Call::new(name, tensor.device()), tensor.shape());
     let dim = call.accept(resolve_dim(dim.as_index(), &shape));
     call.accept(call.limits.check_addressable(&shape));
@@ -258,7 +258,7 @@ fn pending(
     tensor: DispatchTensor,
     mut mask: DispatchTensor,
     keep: Keep,
-) -> Pending<Filtering> {
+) -> Pending<Filtering, 2> {
     // A composed compaction needs a composed scan.
     if composes_gradients(&tensor) {
         call.engine = Engine::Fallback;

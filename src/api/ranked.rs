@@ -36,7 +36,7 @@ impl Ranking {
 
     #[track_caller]
     pub fn both<const D: usize, K: Ordered>(self) -> (Tensor<D, K>, Tensor<D, Int>) {
-        let op = self.op(Outputs::Both(self.call.int_dtype()));
+        let op = self.op(Outputs::Both(self.call.int_dtype));
         let [values, indices] = self.call.run(op, [self.tensor]);
         (
             Tensor::from_dispatch(values),
@@ -51,7 +51,7 @@ impl Ranking {
 
     #[track_caller]
     pub fn indices<const D: usize>(self) -> Tensor<D, Int> {
-        let op = self.op(Outputs::Indices(self.call.int_dtype()));
+        let op = self.op(Outputs::Indices(self.call.int_dtype));
         self.call.tensor(op, [self.tensor])
     }
 

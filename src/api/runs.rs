@@ -224,7 +224,7 @@ impl<const D: usize, K: Basic> TensorRuns<D, K> for Tensor<D, K> {}
 fn heads<const D: usize>(
     name: &'static str,
     tensor: Tensor<D, impl Basic>,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     group(name, tensor, UniqueOptions::default(), Grouping::runs)
 }
 
@@ -232,7 +232,7 @@ fn heads<const D: usize>(
 fn whole<const D: usize>(
     name: &'static str,
     tensor: Tensor<D, impl Basic>,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     group(name, tensor, every_output(), Grouping::runs).with_count()
 }
 
@@ -242,7 +242,7 @@ fn slices<const D: usize>(
     tensor: Tensor<D, impl Basic>,
     dim: impl AsIndex,
     options: UniqueOptions,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     let describe = |shape: &_, options| Grouping::slice_runs(shape, dim, options);
     group(name, tensor, options, describe).with_count()
 }
@@ -252,7 +252,7 @@ fn keyed<const D: usize>(
     name: &'static str,
     keys: Tensor<D, impl Basic>,
     values: Tensor<D, impl Basic>,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     let call = Call::new(name, keys.device());
     call.check_same_device(values.device());
     if keys.shape() != values.shape() {
@@ -265,7 +265,7 @@ fn keyed<const D: usize>(
 
 impl<const D: usize, K: Basic> Runs<D, K> {
     #[track_caller]
-    fn of(counted: &Counted<Deduplicating>) -> Self {
+    fn of(counted: &Counted<Deduplicating, 4>) -> Self {
         let all = Unique::of(counted);
         Self {
             values: all.values,

@@ -215,7 +215,7 @@ impl<const D: usize, K: Basic> TensorUnique<D, K> for Tensor<D, K> {}
 fn alone<const D: usize>(
     name: &'static str,
     tensor: Tensor<D, impl Basic>,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     group(name, tensor, UniqueOptions::default(), Grouping::values)
 }
 
@@ -224,7 +224,7 @@ fn values<const D: usize>(
     name: &'static str,
     tensor: Tensor<D, impl Basic>,
     options: UniqueOptions,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     group(name, tensor, options, Grouping::values).with_count()
 }
 
@@ -234,14 +234,14 @@ fn slices<const D: usize>(
     tensor: Tensor<D, impl Basic>,
     dim: impl AsIndex,
     options: UniqueOptions,
-) -> Pending<Deduplicating> {
+) -> Pending<Deduplicating, 4> {
     let describe = |shape: &_, options| Grouping::slices(shape, dim, options);
     group(name, tensor, options, describe).with_count()
 }
 
 impl<const D: usize, K: Basic> Unique<D, K> {
     #[track_caller]
-    pub(super) fn of(counted: &Counted<Deduplicating>) -> Self {
+    pub(super) fn of(counted: &Counted<Deduplicating, 4>) -> Self {
         const ASKED: &str = "every output was asked for";
         let parts = counted.parts();
         Self {

@@ -33,6 +33,7 @@ impl Limits {
     }
 
     /// Refuses a tensor too large to allocate.
+    #[inline]
     pub fn check_buffer(&self, Meta { shape, dtype }: &Meta) -> Result<(), Error> {
         let (elements, size) = (count_values(shape), dtype.size());
         match self {

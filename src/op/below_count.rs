@@ -22,7 +22,7 @@ impl Op<1> for BelowCount {
     }
 
     fn on_cpu(&self, [count]: [FlexTensor; 1]) -> Result<Many<FlexTensor>, Error> {
-        let (count, dtype) = (host::read_count(count), DType::from(self.dtype));
+        let (count, dtype) = (host::read_count(&count), DType::from(self.dtype));
         Ok(many([with_lane!(dtype.size(), T => {
             let mut mask: Vec<T> = cpu::zeroed(self.len);
             mask[..self.len.min(count)].fill(1);

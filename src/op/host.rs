@@ -42,9 +42,14 @@ pub(crate) fn aligned(data: TensorData) -> FlexTensor {
 }
 
 /// A negative count is zero.
-pub(super) fn read_count(count: FlexTensor) -> usize {
-    let count = count.into_data().iter::<i64>().next();
-    count.expect("a count has one element").max(0) as usize
+pub(crate) fn read_count(count: &FlexTensor) -> usize {
+    let (layout, dtype) = (count.layout(), count.dtype());
+    assert!(layout.num_elements() > 0, "a count has one element");
+    let count = with_lane!(dtype.size(), T => lanes::<T>(count)[layout.start_offset()].extend());
+    match dtype.is_uint() {
+        true => (count as u64 & u64::MAX >> (64 - 8 * dtype.size())) as usize,
+        false => count.max(0) as usize,
+    }
 }
 
 /// The first `count` entries of `list`, cut or padded to `capacity`.

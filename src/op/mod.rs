@@ -39,12 +39,12 @@ pub(crate) use self::locate::Locate;
 pub(crate) use self::operands::{Many, Meta, Operands, exactly, many, of_kind, primitive};
 pub(crate) use self::prefix::Prefix;
 pub(crate) use self::rank::Rank;
-#[cfg(feature = "flex")]
-pub(crate) use self::scan_mask::HostScan;
 pub(crate) use self::scan_mask::ScanMask;
 pub(crate) use self::spread::{IndexMask, Spread};
 pub(crate) use self::take::Take;
 use self::wire::{Visitor, Wire};
+#[cfg(feature = "flex")]
+pub(crate) use self::{host::read_count, scan_mask::HostScan};
 use crate::spec::Error;
 
 /// Shows `visitor` every kind of op, which is how one that arrives by its id is found.
@@ -85,7 +85,7 @@ pub trait Op<const IN: usize>: Clone + Debug + Send + Sync + 'static {
     /// Checks the inputs and describes the results. Every backend calls this before it runs the op.
     fn outputs(&self, inputs: &[Meta; IN]) -> Result<Many<Meta>, Error>;
 
-    /// Its largest working buffers, so that a call can be refused before any launch.
+    /// Its largest working buffers on a GPU, so that a call can be refused before any launch.
     fn scratch(&self, _inputs: &[Meta; IN]) -> Many<Meta> {
         Many::new()
     }

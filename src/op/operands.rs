@@ -12,11 +12,12 @@ use crate::spec::Error;
 /// Inline, because a small call is mostly its allocations.
 pub type Many<T> = SmallVec<T, 2>;
 
+#[inline(always)]
 pub(crate) fn many<T, const N: usize>(tensors: [T; N]) -> Many<T> {
-    tensors.into_iter().collect()
+    SmallVec::from(tensors)
 }
 
-#[track_caller]
+#[inline(always)]
 pub(crate) fn exactly<T, const N: usize>(tensors: Many<T>) -> [T; N] {
     assert_eq!(tensors.len(), N, "the op has another number of tensors");
     let mut tensors = tensors.into_iter();
@@ -31,11 +32,13 @@ pub struct Meta {
 }
 
 impl Meta {
+    #[inline]
     pub fn new(shape: impl Into<Shape>, dtype: impl Into<DType>) -> Self {
         let (shape, dtype) = (shape.into(), dtype.into());
         Self { shape, dtype }
     }
 
+    #[inline]
     pub fn of(tensor: &impl TensorMetadata) -> Self {
         Self::new(tensor.shape(), tensor.dtype())
     }

@@ -26,7 +26,7 @@ impl Op<2> for Prefix {
     }
 
     fn on_cpu(&self, [list, count]: [FlexTensor; 2]) -> Result<Many<FlexTensor>, Error> {
-        let count = host::read_count(count);
+        let count = host::read_count(&count);
         let list = host::padded(list, count, self.capacity, self.padding);
         Ok(many([list]))
     }

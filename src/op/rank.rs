@@ -42,12 +42,17 @@ impl Op<1> for Rank {
     }
 
     fn outputs(&self, [input]: &[Meta; 1]) -> Result<Many<Meta>, Error> {
-        let index_dtype = self.outputs.index_dtype();
-        self.selection.check(&input.shape, index_dtype)?;
-        let values = self.outputs.has_values().then_some(input.dtype);
-        let dtypes = values.into_iter().chain(index_dtype.map(DType::from));
-        let output = |dtype| Meta::new(self.selection.output_shape(&input.shape), dtype);
-        Ok(dtypes.map(output).collect())
+        self.selection
+            .check(&input.shape, self.outputs.index_dtype())?;
+        let shape = self.selection.output_shape(&input.shape);
+        Ok(match self.outputs {
+            Outputs::Values => many([Meta::new(shape, input.dtype)]),
+            Outputs::Indices(dtype) => many([Meta::new(shape, dtype)]),
+            Outputs::Both(dtype) => many([
+                Meta::new(shape.clone(), input.dtype),
+                Meta::new(shape, dtype),
+            ]),
+        })
     }
 
     /// The radix sort's keys and positions.

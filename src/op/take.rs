@@ -36,7 +36,7 @@ impl Op<3> for Take {
     }
 
     fn on_cpu(&self, [tensor, firsts, count]: [FlexTensor; 3]) -> Result<Many<FlexTensor>, Error> {
-        let count = host::read_count(count);
+        let count = host::read_count(&count);
         let shape = tensor.layout().shape();
         let dtype = tensor.dtype();
         if !self.grouping.firsts {

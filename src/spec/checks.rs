@@ -33,6 +33,7 @@ pub(crate) fn resolve_dim(dim: isize, shape: &Shape) -> Result<usize, Error> {
 }
 
 /// The number of values in `shape`, or the largest `usize` if that overflows.
+#[inline]
 pub(crate) fn count_values(shape: &[usize]) -> usize {
     shape
         .iter()

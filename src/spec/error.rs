@@ -184,6 +184,7 @@ pub enum Error {
 }
 
 impl Error {
+    #[inline]
     pub(crate) fn unless_fits(elements: usize, size: usize, limit: u64) -> Result<(), Self> {
         let bytes = (elements as u64).saturating_mul(size as u64);
         match bytes <= limit {

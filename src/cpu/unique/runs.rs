@@ -14,6 +14,9 @@ use crate::spec::{Grouping, ScanLayout, Slabs};
 /// A block is compared in vectors, and the first that differs ends the comparison.
 const COMPARED_AT_ONCE: usize = 64;
 
+/// Fewer neighbouring values than this would not fill the vectors.
+const NARROW: usize = 16;
+
 struct Changes<'a, T> {
     values: &'a [T],
     map: Keys<T>,
@@ -50,8 +53,26 @@ fn changed_slices<T: Lane>(values: &[T], map: Keys<T>, slabs: Slabs) -> Vec<i8> 
     let share = len.div_ceil(threads::tasks_for(threads));
     let parts = changed[1..].chunks_mut(share).enumerate();
     threads::run(threads, parts, |(part, changed)| {
+        let mut flags = Vec::new();
         dispatch!(Level::new(), _ => for slab in values.chunks_exact((len * inner).max(1)) {
-            let slices = slab[part * share * inner..].chunks_exact(inner);
+            let slab = &slab[part * share * inner..][..(changed.len() + 1) * inner];
+            if inner < NARROW {
+                // A vector then spans several slices.
+                let pairs = slab.iter().zip(&slab[inner..]);
+                flags.resize(slab.len() - inner, 0);
+                for (flag, (&a, &b)) in flags.iter_mut().zip(pairs) {
+                    *flag = i8::from(map.of(a) != map.of(b));
+                }
+                match inner {
+                    1 => changed.iter_mut().zip(&flags).for_each(|(changed, flag)| *changed |= flag),
+                    _ => (0..inner).for_each(|column| {
+                        let slices = changed.iter_mut().zip(flags.chunks_exact(inner));
+                        slices.for_each(|(changed, flags)| *changed |= flags[column]);
+                    }),
+                }
+                continue;
+            }
+            let slices = slab.chunks_exact(inner);
             let neighbours = slices.clone().zip(slices.skip(1));
             for (changed, (before, slice)) in changed.iter_mut().zip(neighbours) {
                 if *changed == 0 {
