@@ -18,6 +18,7 @@ pub(crate) enum Limits {
 
 impl Limits {
     #[cfg_attr(not(feature = "cube"), allow(unused_variables))]
+    #[allow(irrefutable_let_patterns)] // Which other devices exist depends on Burn's features.
     pub fn of(device: &Device, engine: Engine) -> Self {
         match engine {
             #[cfg(feature = "cube")]
